@@ -8,23 +8,26 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { SIM_DEVICES_PER_HOST = 8, SIM_FIRST_STEP = 10, SIM_MAX_CULPRITS = 2 };
+
 typedef enum {
     FAULT_NONE,
-    FAULT_SLOW_DEVICE,
-    FAULT_THROTTLE,
-    FAULT_SLOW_HOST,
-    FAULT_GC,
-    FAULT_DATALOADER,
-    FAULT_SLOW_LAUNCH,
-    FAULT_LONG_SEQUENCES,
-    FAULT_HEAVY_STAGE,
-    FAULT_SLOW_LINK,
-    FAULT_TWO,
-    FAULT_HIDDEN_PAUSE,
-    FAULT_WANDERING,
+    FAULT_SLOW_DEVICE,    /* one rank's kernels are slower, at the normal clock */
+    FAULT_THROTTLE,       /* one rank's AI Core clock is low */
+    FAULT_SLOW_HOST,      /* the CPU is slow for every rank of one machine */
+    FAULT_GC,             /* one rank collects garbage early in every step */
+    FAULT_DATALOADER,     /* one rank waits for its batch */
+    FAULT_SLOW_LAUNCH,    /* one rank's launch thread is slow */
+    FAULT_LONG_SEQUENCES, /* one data-parallel replica has longer sequences */
+    FAULT_HEAVY_STAGE,    /* the last pipeline stage has a large output layer */
+    FAULT_SLOW_LINK,      /* transfers between two ranks are slow */
+    FAULT_TWO,            /* a device fault on one rank and a host fault on another */
+    FAULT_HIDDEN_PAUSE,   /* a long collection behind queued work, which costs nothing */
+    FAULT_WANDERING,      /* a collection on a different rank each step */
     FAULT_COUNT
 } SimFault;
 
+/* Ranks are numbered with tp varying fastest, then dp, then pp. */
 typedef struct {
     int tp, pp, dp;
     int layers; /* per pipeline stage */
@@ -33,6 +36,48 @@ typedef struct {
     int level; /* profiler level, 0 to 2 */
     uint64_t seed;
     SimFault fault;
+    int64_t clock_skew_ns; /* each host but the first is off by 0.5 to 1 times this, either way */
+    bool batch_send_recv;  /* pipeline traffic is batchSendRecv, not send and receive */
+    bool blemishes;        /* ordinary inefficiencies on all ranks, for the advisor to find */
+
+    /* What is written. None of these changes a time. */
+    bool old_schema; /* the schema of January 2025 */
+    bool counters;   /* pipe utilisation; needs level 1 */
+    bool framework;  /* PyTorch ops and the task queue */
+    bool stacks;     /* Python frames, call chains and MSTX ranges; needs `framework` */
+    bool memory;     /* allocations */
+    bool metadata;   /* groups and parallel sizes */
+    bool summary;    /* analysis.db */
 } SimOptions;
+
+typedef struct {
+    SimFault fault;
+    const char *cause; /* static: "device", "workload", "host" or "network" */
+    int *ranks;        /* ascending */
+    size_t rank_count;
+    /* Per step. With two faults, one can mask the other and these differ. */
+    int64_t saving_ns; /* from removing only this fault */
+    int64_t alone_ns;  /* the cost of this fault in an otherwise healthy job */
+} SimCulprit;
+
+/* Found by running the same job, with the same noise, without its faults. */
+typedef struct {
+    SimCulprit culprits[SIM_MAX_CULPRITS]; /* none for a healthy job or a hidden pause */
+    size_t culprit_count;
+    int64_t saving_ns; /* per step, from removing all faults */
+    int64_t step_ns;   /* mean over ranks and steps */
+    int64_t op_count;  /* kernels, communication ops and copies of all ranks and steps */
+} SimTruth;
+
+/* The demo: 16 ranks, one of them throttled, with every kind of data. */
+SimOptions sim_default_options(void);
+/* In kebab-case. */
+const char *sim_fault_name(SimFault fault);
+/* Whether the sizes are within limits and the fault fits the layout. */
+bool sim_check(const SimOptions *options, Error *error);
+/* Writes one torch_npu folder per rank into `folder`, which must be empty or have a parent that
+ * exists. `truth` may be NULL; it is zeroed on failure, which may leave some files behind. */
+bool sim_write(const SimOptions *options, const char *folder, SimTruth *truth, Error *error);
+void sim_truth_free(SimTruth *truth);
 
 #endif

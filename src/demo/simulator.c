@@ -1,0 +1,125 @@
+#include "demo/simulator.h"
+
+#include "base/parallel.h"
+#include "demo/faults.h"
+#include "demo/scenario.h"
+#include "demo/writer.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <sys/stat.h>
+
+enum {
+    MAX_RANKS = 16384,
+    CALLS_PER_LAYER = 40, /* at most, forward and backward */
+    MAX_CALLS = 64000000, /* about 3 GB of times */
+};
+static const int64_t MAX_SKEW_NS = INT64_C(86400000000000);
+
+SimOptions sim_default_options(void)
+{
+    return (SimOptions){.tp = 2,
+                        .pp = 2,
+                        .dp = 4,
+                        .layers = 4,
+                        .microbatches = 4,
+                        .steps = 3,
+                        .level = 1,
+                        .seed = 1,
+                        .fault = FAULT_THROTTLE,
+                        .clock_skew_ns = 4000000,
+                        .blemishes = true,
+                        .counters = true,
+                        .framework = true,
+                        .stacks = true,
+                        .memory = true,
+                        .metadata = true,
+                        .summary = true};
+}
+
+bool sim_check(const SimOptions *options, Error *error)
+{
+    const struct {
+        const char *name;
+        int value, least, most;
+    } limits[] = {
+        {"tp", options->tp, 1, 16},
+        {"pp", options->pp, 1, 64},
+        {"dp", options->dp, 1, MAX_RANKS},
+        {"layers", options->layers, 1, 256},
+        {"microbatches", options->microbatches, 1, 1024},
+        {"steps", options->steps, 1, 1000000},
+        {"level", options->level, 0, 2},
+        {"fault", (int)options->fault, 0, FAULT_COUNT - 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        if (limits[i].value < limits[i].least || limits[i].value > limits[i].most)
+            return fail(error, "%s must be from %d to %d, not %d", limits[i].name, limits[i].least,
+                        limits[i].most, limits[i].value);
+    int world = sim_world_size(options);
+    if (world > MAX_RANKS)
+        return fail(error, "tp x pp x dp must be at most %d, not %d", MAX_RANKS, world);
+    double layer_passes = (double)world * options->steps * options->microbatches * options->layers;
+    if (layer_passes * CALLS_PER_LAYER > MAX_CALLS)
+        return fail(error, "ranks x steps x microbatches x layers must be at most %d, not %.0f",
+                    MAX_CALLS / CALLS_PER_LAYER, layer_passes);
+    if (options->clock_skew_ns < 0 || options->clock_skew_ns > MAX_SKEW_NS)
+        return fail(error, "the clock skew must be from 0 to one day");
+    const char *needs = sim_fault_needs(options);
+    return !needs || fail(error, "the fault %s needs %s", sim_fault_name(options->fault), needs);
+}
+
+static bool make_empty_folder(const char *path, Error *error)
+{
+    if (mkdir(path, 0777) == 0)
+        return true;
+    DIR *folder = errno == EEXIST ? opendir(path) : NULL;
+    if (!folder)
+        return fail(error, "cannot create %s: %s", path, strerror(errno));
+    bool empty = true;
+    for (const struct dirent *entry = readdir(folder); entry && empty; entry = readdir(folder))
+        empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
+    closedir(folder);
+    return empty || fail(error, "%s is not empty", path);
+}
+
+typedef struct {
+    const Job *job;
+    const char *folder;
+    atomic_bool failed;
+    Error *error; /* filled by the first thread to fail */
+} Output;
+
+static void write_one_rank(void *context, size_t rank)
+{
+    Output *output = context;
+    Error error;
+    if (!output->failed && !sim_write_rank(output->job, (int)rank, output->folder, &error) &&
+        !atomic_exchange(&output->failed, true))
+        *output->error = error;
+}
+
+bool sim_write(const SimOptions *options, const char *folder, SimTruth *truth, Error *error)
+{
+    if (truth)
+        *truth = (SimTruth){0};
+    if (!sim_check(options, error) || !make_empty_folder(folder, error))
+        return false;
+    Scenario scenario = sim_plan(options);
+    Job *job = sim_run(&scenario);
+    size_t world = (size_t)sim_world_size(options);
+    Output output = {.job = job, .folder = folder, .error = error};
+    json_object_seed(0); /* before any thread makes an object */
+    parallel_for(world, write_one_rank, &output);
+
+    double step_ns = sim_mean_step_ns(job);
+    int64_t op_count = 0;
+    for (size_t rank = 0; rank < world; rank++)
+        op_count += (int64_t)job->ranks[rank].program->op_count * options->steps;
+    sim_job_free(job);
+    if (truth && !output.failed) {
+        *truth = sim_measure_truth(&scenario, step_ns);
+        truth->op_count = op_count;
+    }
+    return !output.failed;
+}

@@ -1,0 +1,190 @@
+/* One rank's folder, and the tables that describe the capture as a whole. */
+#include "demo/noise.h"
+#include "demo/writer.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
+
+static const int64_t JOB_START_NS = INT64_C(1783000000000000000);
+enum { SESSION_MARGIN_NS = 2000000, FIRST_PID = 41000, NS_PER_SECOND = 1000000000 };
+
+static int64_t clock_offset_ns(const SimOptions *options, int host)
+{
+    if (host == 0)
+        return 0;
+    uint64_t key = noise_key(options->seed, DRAW_SKEW, host, 0);
+    return (int64_t)((double)options->clock_skew_ns * noise_between(key, 0.5, 1)) *
+           (key & 1 ? 1 : -1);
+}
+
+static Span session_of(const Writer *writer)
+{
+    const StepTimes *steps = writer->run->steps;
+    return (Span){steps[0].host.start - SESSION_MARGIN_NS,
+                  steps[writer->options->steps - 1].host.end + SESSION_MARGIN_NS};
+}
+
+static void add_meta(Writer *writer, const char *name, const char *value)
+{
+    INSERT_CELLS(writer->db, T_META_DATA, text_cell(name), text_cell(value));
+}
+
+static char *json_text(const json_t *value, size_t flags)
+{
+    char *text = json_dumps(value, flags | JSON_PRESERVE_ORDER);
+    if (!text)
+        out_of_memory();
+    return text;
+}
+
+static void write_meta_data(Writer *writer, json_t *metadata)
+{
+    bool old = writer->options->old_schema;
+    add_meta(writer, "SCHEMA_VERSION", old ? "1.0.0" : "1.2.0");
+    add_meta(writer, "SCHEMA_VERSION_MAJOR", "1");
+    add_meta(writer, "SCHEMA_VERSION_MINOR", old ? "0" : "2");
+    add_meta(writer, "SCHEMA_VERSION_MICRO", "0");
+    add_meta(writer, "SIMULATED", "true");
+    for (void *entry = json_object_iter(metadata); entry;
+         entry = json_object_iter_next(metadata, entry)) {
+        char *text = json_text(json_object_iter_value(entry), 0);
+        add_meta(writer, json_object_iter_key(entry), text);
+        free(text);
+    }
+}
+
+static void write_identity(Writer *writer)
+{
+    Database *db = writer->db;
+    int host = sim_host_of(writer->rank);
+    char *host_name = xformat("node%03d", host);
+    int64_t host_uid = (int64_t)(noise_mix(0, (uint64_t)host) >> 1);
+    INSERT_CELLS(db, T_HOST_INFO, int_cell(host_uid), text_cell(host_name));
+    free(host_name);
+    INSERT_CELLS(db, T_NPU_INFO, int_cell(writer->device), text_cell("Ascend910B"));
+    INSERT(db, T_RANK_DEVICE_MAP, writer->rank, writer->device);
+
+    Span session = session_of(writer);
+    INSERT(db, T_SESSION_TIME_INFO, STAMPS(writer, session, 0));
+    /* A throttled clock drops as the load begins. */
+    int64_t start = writer->epoch_ns + session.start;
+    int64_t end = writer->epoch_ns + session.end;
+    INSERT(db, T_AICORE_FREQ, writer->device, start, NOMINAL_MHZ, -1);
+    INSERT(db, T_AICORE_FREQ, writer->device, start + SESSION_MARGIN_NS / 2,
+           writer->run->traits.mhz, -1);
+    INSERT(db, T_AICORE_FREQ, writer->device, end, writer->run->traits.mhz, -1);
+}
+
+static void write_step(Writer *writer, int step)
+{
+    const StepTimes *times = &writer->run->steps[step];
+    INSERT(writer->db, T_STEP_TIME, SIM_FIRST_STEP + step, STAMPS(writer, times->host, 0));
+    const Span pauses[] = {times->early_gc, times->late_gc};
+    for (size_t i = 0; i < COUNT_OF(pauses); i++)
+        if (pauses[i].end > pauses[i].start)
+            INSERT(writer->db, T_GC_RECORD, STAMPS(writer, pauses[i], 0),
+                   sim_thread_id(writer, THREAD_MAIN));
+    sim_write_device_step(writer, step);
+    if (writer->options->framework)
+        sim_write_framework_step(writer, step);
+}
+
+static bool write_main_db(Writer *writer, const char *folder, json_t *metadata, Error *error)
+{
+    char *path = xformat("%s/ascend_pytorch_profiler_%d.db", folder, writer->rank);
+    writer->db = sim_db_create(path, writer->options->old_schema);
+    free(path);
+    writer->launch_name = sim_intern(writer, STRINGS_CANN, "launch");
+    sim_write_enums(writer->db, writer->options->old_schema);
+    write_meta_data(writer, metadata);
+    write_identity(writer);
+    for (int step = 0; step < writer->options->steps; step++)
+        write_step(writer, step);
+    if (writer->options->memory)
+        sim_write_memory(writer);
+    return sim_db_close(writer->db, error);
+}
+
+static bool write_summary_db(Writer *writer, const char *folder, Error *error)
+{
+    char *path = xformat("%s/analysis.db", folder);
+    writer->db = sim_db_create(path, writer->options->old_schema);
+    free(path);
+    sim_write_summary(writer);
+    return sim_db_close(writer->db, error);
+}
+
+static bool write_json(const char *folder, const char *name, const json_t *value, size_t flags,
+                       Error *error)
+{
+    char *path = xformat("%s/%s", folder, name);
+    char *text = json_text(value, flags);
+    FILE *file = fopen(path, "wxe");
+    bool written = file && fputs(text, file) != EOF;
+    if (file && fclose(file) != 0)
+        written = false;
+    if (!written)
+        fail(error, "cannot write %s: %s", path, strerror(errno));
+    free(text);
+    free(path);
+    return written;
+}
+
+static bool make_folder(const char *path, Error *error)
+{
+    return mkdir(path, 0777) == 0 || fail(error, "cannot create %s: %s", path, strerror(errno));
+}
+
+static char *rank_folder(const Writer *writer, const char *parent)
+{
+    int64_t start_ns = writer->epoch_ns + session_of(writer).start;
+    time_t seconds = (time_t)(start_ns / NS_PER_SECOND);
+    struct tm date;
+    char stamp[32];
+    strftime(stamp, sizeof stamp, "%Y%m%d%H%M%S", gmtime_r(&seconds, &date));
+    return xformat("%s/node%03d_%d_%s%03d_ascend_pt", parent, sim_host_of(writer->rank),
+                   writer->pid, stamp, (int)(start_ns % NS_PER_SECOND / 1000000));
+}
+
+static bool write_files(Writer *writer, const char *parent, Error *error)
+{
+    char *folder = rank_folder(writer, parent);
+    char *output = xformat("%s/ASCEND_PROFILER_OUTPUT", folder);
+    char *info_name = xformat("profiler_info_%d.json", writer->rank);
+    json_t *info = sim_profiler_info(writer, session_of(writer));
+    json_t *metadata = sim_profiler_metadata(writer);
+    bool written = make_folder(folder, error) && make_folder(output, error) &&
+                   write_json(folder, info_name, info, JSON_INDENT(4), error) &&
+                   write_json(folder, "profiler_metadata.json", metadata, 0, error) &&
+                   write_main_db(writer, output, metadata, error) &&
+                   (!writer->options->summary || write_summary_db(writer, output, error));
+    json_decref(metadata);
+    json_decref(info);
+    free(info_name);
+    free(output);
+    free(folder);
+    return written;
+}
+
+bool sim_write_rank(const Job *job, int rank, const char *folder, Error *error)
+{
+    const SimOptions *options = &job->scenario.options;
+    Writer writer = {.job = job,
+                     .options = options,
+                     .run = &job->ranks[rank],
+                     .rank = rank,
+                     .device = rank % SIM_DEVICES_PER_HOST,
+                     .pid = FIRST_PID + rank,
+                     .epoch_ns = JOB_START_NS + clock_offset_ns(options, sim_host_of(rank))};
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        writer.groups[role] = sim_group_name(options, role, rank);
+    for (int range = 0; range < STRING_RANGES; range++)
+        writer.string_ids[range] = json_object();
+    bool written = write_files(&writer, folder, error);
+    for (int range = 0; range < STRING_RANGES; range++)
+        json_decref(writer.string_ids[range]);
+    VEC_FREE(writer.comm_tasks);
+    return written;
+}
