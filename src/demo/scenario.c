@@ -6,7 +6,9 @@
 #include <math.h>
 
 enum { CALIBRATION_RUNS = 24 };
-static const double INDEX_PUT_SHARE = 0.035;
+/* Of the critical path of a healthy job. In the demo, the kernel then runs for 3 to 4% of a step.
+ */
+static const double INDEX_PUT_SHARE = 0.047;
 static const double COST_TOLERANCE = 0.08; /* relative to the cost aimed at */
 
 /* The seed's draws for one fault. */
