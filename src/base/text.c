@@ -1,0 +1,173 @@
+#include "base/text.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+static void reserve(Text *text, size_t more)
+{
+    if (text->length + more >= text->capacity)
+        text->bytes = vec_grow(text->bytes, &text->capacity, text->length + more + 64, 1);
+}
+
+void text_add_bytes(Text *text, const char *bytes, size_t length)
+{
+    reserve(text, length);
+    memcpy(text->bytes + text->length, bytes, length);
+    text->length += length;
+    text->bytes[text->length] = '\0';
+}
+
+void text_add(Text *text, const char *string)
+{
+    text_add_bytes(text, string, strlen(string));
+}
+
+void text_addf(Text *text, const char *format, ...)
+{
+    for (size_t room = 0;;) {
+        reserve(text, room);
+        va_list arguments;
+        va_start(arguments, format);
+        int length =
+            vsnprintf(text->bytes + text->length, text->capacity - text->length, format, arguments);
+        va_end(arguments);
+        room = length < 0 ? 0 : (size_t)length;
+        if (text->length + room < text->capacity) {
+            text->length += room;
+            return;
+        }
+    }
+}
+
+void text_add_integer(Text *text, int64_t value)
+{
+    char digits[24];
+    char *first = digits + sizeof digits;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    do
+        *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (value < 0)
+        *--first = '-';
+    text_add_bytes(text, first, (size_t)(digits + sizeof digits - first));
+}
+
+void text_separate(Text *text, const char *separator)
+{
+    if (text->length)
+        text_add(text, separator);
+}
+
+void text_add_shell_word(Text *text, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@";
+    if (*word && !word[strspn(word, plain)]) {
+        text_add(text, word);
+        return;
+    }
+    text_add(text, "'");
+    for (; *word; word++) {
+        if (*word == '\'')
+            text_add(text, "'\\''");
+        else
+            text_add_bytes(text, word, 1);
+    }
+    text_add(text, "'");
+}
+
+void text_add_ranges(Text *text, const int32_t *numbers, size_t count, size_t most_runs)
+{
+    for (size_t first = 0, runs = 0; first < count; runs++) {
+        if (runs == most_runs) {
+            text_add(text, ",...");
+            return;
+        }
+        size_t last = first;
+        while (last + 1 < count && numbers[last + 1] - numbers[last] <= 1)
+            last++;
+        text_addf(text, "%s%d", runs ? "," : "", numbers[first]);
+        if (numbers[last] != numbers[first])
+            text_addf(text, "-%d", numbers[last]);
+        first = last + 1;
+    }
+}
+
+const char *text_string(const Text *text)
+{
+    return text->length ? text->bytes : "";
+}
+
+void text_clear(Text *text)
+{
+    text->length = 0;
+}
+
+void text_free(Text *text)
+{
+    free(text->bytes);
+    *text = (Text){0};
+}
+
+Str text_finish(Text *text)
+{
+    Str id = intern_bytes(text->bytes, text->length);
+    text_free(text);
+    return id;
+}
+
+bool starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool ends_with(const char *string, const char *suffix)
+{
+    size_t length = strlen(string);
+    size_t wanted = strlen(suffix);
+    return length >= wanted && strcmp(string + length - wanted, suffix) == 0;
+}
+
+const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static Label scaled_text(int64_t amount, double step, const char *const units[4])
+{
+    Label label = {"-"};
+    if (!known(amount))
+        return label;
+    double value = (double)amount;
+    size_t unit = 0;
+    for (; unit < 3 && fabs(value) >= 999.5; unit++)
+        value /= step;
+    int decimals = !unit || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
+    snprintf(label.text, sizeof label.text, "%.*f%s", decimals, value, amount ? units[unit] : "");
+    return label;
+}
+
+Label duration_text(int64_t nanoseconds)
+{
+    return scaled_text(nanoseconds, 1000, (const char *const[]){" ns", " us", " ms", " s"});
+}
+
+Label bytes_text(int64_t bytes)
+{
+    return scaled_text(bytes, 1024, (const char *const[]){" B", " KiB", " MiB", " GiB"});
+}
+
+Label percent_text(double fraction)
+{
+    Label label = {"-"};
+    if (fraction > 0 && fraction < 0.0005)
+        return (Label){"<0.1%"};
+    if (fabs(fraction) < 1e9)
+        snprintf(label.text, sizeof label.text, "%.*f%%", fraction != 0 && fabs(fraction) < 0.0995,
+                 fraction * 100);
+    return label;
+}

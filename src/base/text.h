@@ -1,0 +1,45 @@
+/* Building text, and numbers as people read them. */
+#ifndef RANKSCOPE_BASE_TEXT_H
+#define RANKSCOPE_BASE_TEXT_H
+
+#include "base/intern.h"
+
+#include <stdbool.h>
+
+/* A growing string that is always terminated. All zero is empty. */
+typedef struct {
+    char *bytes;
+    size_t length, capacity;
+} Text;
+
+void text_add_bytes(Text *text, const char *bytes, size_t length);
+void text_add(Text *text, const char *string);
+__attribute__((format(printf, 2, 3))) void text_addf(Text *text, const char *format, ...);
+void text_add_integer(Text *text, int64_t value);
+/* Adds the separator unless the text is empty. */
+void text_separate(Text *text, const char *separator);
+/* Adds one word that a POSIX shell reads back as `word`. */
+void text_add_shell_word(Text *text, const char *word);
+/* Adds ascending numbers as "0-3,8", ending in "..." after `most_runs` runs. */
+void text_add_ranges(Text *text, const int32_t *numbers, size_t count, size_t most_runs);
+const char *text_string(const Text *text);
+void text_clear(Text *text);
+void text_free(Text *text);
+/* Interns the text and frees it. */
+Str text_finish(Text *text);
+
+bool starts_with(const char *string, const char *prefix);
+bool ends_with(const char *string, const char *suffix);
+/* "s" unless the count is 1. */
+const char *plural(size_t count);
+
+/* Returned by value, so `duration_text(ns).text` can be an argument. Unknown is "-". */
+typedef struct {
+    char text[32];
+} Label;
+
+Label duration_text(int64_t nanoseconds); /* three significant digits: "1.25 ms" */
+Label bytes_text(int64_t bytes);
+Label percent_text(double fraction);
+
+#endif

@@ -1,0 +1,193 @@
+/* The JSON that describes a capture, from the DB and from the files near it. */
+#include "model/ascend/reader.h"
+
+#include "model/ascend/spelling.h"
+#include "model/limits.h"
+
+#include <fcntl.h>
+#include <jansson.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Each rank lists every member of its groups, so parsing all lists would cost the square of the
+ * job's size. This replaces each list by its interned text, which is parsed once per group. */
+static void intern_member_lists(const char *json, Text *shortened)
+{
+    static const char key[] = "\"global_ranks\"";
+    for (const char *at = strstr(json, key); at; at = strstr(json, key)) {
+        const char *list = at + strlen(key) + strspn(at + strlen(key), ": \t\r\n");
+        const char *end = *list == '[' ? strchr(list, ']') : NULL;
+        if (!end)
+            break;
+        text_add_bytes(shortened, json, (size_t)(at - json));
+        text_addf(shortened, "\"\\u0001members\":%u", intern_bytes(list, (size_t)(end + 1 - list)));
+        json = end + 1;
+    }
+    text_add(shortened, json);
+}
+
+static json_t *parse(Reader *reader, const char *json, const char *what)
+{
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    Text shortened = {0};
+    intern_member_lists(json + (starts_with(json, byte_order_mark) ? strlen(byte_order_mark) : 0), &shortened);
+    json_error_t error;
+    json_t *root = json_loads(text_string(&shortened), 0, &error);
+    text_free(&shortened);
+    if (!root)
+        reader_remark(reader, "%s was ignored: it is not valid UTF-8 JSON (%s)", what, error.text);
+    return root;
+}
+
+/* NULL if there is no such file, or it is unusable. */
+static json_t *parse_file(Reader *reader, const char *path)
+{
+    int file = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (file < 0)
+        return NULL;
+    const char *name = strrchr(path, '/') + 1;
+    struct stat status;
+    json_t *root = NULL;
+    if (!fstat(file, &status) && S_ISREG(status.st_mode) && status.st_size <= MAX_STRING_BYTES) {
+        char *json = NEW(char, (size_t)status.st_size + 1);
+        if (read(file, json, (size_t)status.st_size) >= 0)
+            root = parse(reader, json, name);
+        free(json);
+    } else {
+        reader_remark(reader, "%s was ignored: it is not a file of at most 16 MiB", name);
+    }
+    close(file);
+    return root;
+}
+
+/* A count that may be written as a number or as a string; -1 if it is neither. */
+static int32_t count_in(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    double number = json_is_number(value) ? json_number_value(value) : -1;
+    const char *text = json_string_value(value);
+    if (text && *text >= '0' && *text <= '9')
+        number = strtod(text, NULL);
+    return number >= 0 && number <= MAX_RANK_ID + 1 ? (int32_t)number : -1;
+}
+
+static const char *text_in(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static void use_groups(Reader *reader, json_t *groups)
+{
+    const char *name = NULL;
+    const json_t *described = NULL;
+    json_object_foreach(groups, name, described)
+    {
+        uint32_t index = reader_group(reader, name);
+        Membership *group = &reader->comm.groups.items[index];
+        group->role = (uint8_t)spelling_group_role(text_in(described, "group_name"));
+        group->own_index = count_in(described, "group_rank");
+        group->members = str_checked(json_integer_value(json_object_get(described, "\001members")));
+    }
+}
+
+static void use_arguments(Reader *reader, const json_t *arguments)
+{
+    Identity *identity = &reader->identity;
+    identity->world_size = (int32_t)max64(identity->world_size, count_in(arguments, "world_size"));
+    if (identity->rank < 0)
+        identity->rank = count_in(arguments, "rank");
+}
+
+static void use_environment(Reader *reader, json_t *environment)
+{
+    if (!json_is_object(environment) || (reader->identity.content & HAS_ENVIRONMENT))
+        return;
+    reader->identity.content |= HAS_ENVIRONMENT;
+    const char *name = NULL;
+    const json_t *value = NULL;
+    json_object_foreach(environment, name, value)
+        VEC_PUSH(reader->profile->environment, (Setting){intern(name), intern(json_string_value(value))});
+}
+
+static void take_metadata(void *context, Row row)
+{
+    Reader *reader = context;
+    const char *name = text_of(row[0]);
+    json_t *value = NULL;
+    if (!strcmp(name, "SCHEMA_VERSION"))
+        reader->identity.schema = intern(text_of(row[1]));
+    else if (!strcmp(name, "SIMULATED"))
+        reader->identity.simulated = true;
+    else if (!strcmp(name, "parallel_group_info") && !reader->comm.groups.count)
+        use_groups(reader, value = parse(reader, text_of(row[1]), name));
+    else if (!strcmp(name, "distributed_args") && !reader->identity.world_size)
+        use_arguments(reader, value = parse(reader, text_of(row[1]), name));
+    else if (!strcmp(name, "ENV_VARIABLES") && !(reader->identity.content & HAS_ENVIRONMENT))
+        use_environment(reader, value = parse(reader, text_of(row[1]), name));
+    json_decref(value);
+}
+
+static void read_settings(Reader *reader)
+{
+    Identity *identity = &reader->identity;
+    json_t *root = parse_file(reader, reader->source->settings_path);
+    const json_t *options = json_object_get(json_object_get(root, "config"), "experimental_config");
+    const char *level = text_in(options, "_profiler_level");
+    if (starts_with(level, "Level") && level[5] >= '0' && level[5] <= '9')
+        identity->level = level[5] - '0';
+    /* With no pause to record, the table is absent although collections were watched. */
+    if (json_is_number(json_object_get(options, "_gc_detect_threshold")))
+        identity->content |= HAS_GC;
+    if (identity->rank < 0)
+        identity->rank = count_in(root, "rank_id");
+    identity->simulated |= json_is_true(json_object_get(root, "simulated"));
+    json_decref(root);
+}
+
+void read_metadata(Reader *reader)
+{
+    read_settings(reader);
+    /* The file comes first: the DB's environment is that of whoever parsed the capture. */
+    json_t *root = parse_file(reader, reader->source->metadata_path);
+    use_groups(reader, json_object_get(root, "parallel_group_info"));
+    use_arguments(reader, json_object_get(root, "distributed_args"));
+    use_environment(reader, json_object_get(root, "ENV_VARIABLES"));
+    json_decref(root);
+    database_scan(reader->database, "META_DATA", "name value", take_metadata, reader);
+}
+
+/* Summary files name no device, but the raw folder has one subfolder for each. */
+static int32_t only_device(const char *raw_folder)
+{
+    int32_t device = -1;
+    size_t count = 0;
+    Folder folder;
+    folder_list(raw_folder, &folder);
+    VEC_EACH (entry, folder.entries)
+        if (starts_with(entry->name, "device_") && count++ == 0)
+            device = (int32_t)clamp64(strtol(entry->name + strlen("device_"), NULL, 10), -1, INT32_MAX);
+    folder_free(&folder);
+    return count == 1 ? device : -1;
+}
+
+void read_device_description(Reader *reader, Trace *trace)
+{
+    Identity *identity = &trace->identity;
+    const char *raw_folder = reader->source->raw_folder;
+    if (!raw_folder)
+        return;
+    int32_t device = identity->device < 0 ? only_device(raw_folder) : identity->device;
+    char *path = xformat("%s/device_%d/info.json.%d", raw_folder, device, device);
+    json_t *root = parse_file(reader, path);
+    free(path);
+    if (identity->rank < 0) {
+        identity->rank = count_in(root, "rank_id");
+        identity->device = device;
+    }
+    const json_t *chip = json_array_get(json_object_get(root, "DeviceInfo"), 0);
+    trace->cores[CORE_CUBE] = (int32_t)max64(0, count_in(chip, "ai_core_num"));
+    trace->cores[CORE_VECTOR] = (int32_t)max64(0, count_in(chip, "aiv_num"));
+    trace->rated_megahertz = (int32_t)max64(0, count_in(chip, "aic_frequency"));
+    json_decref(root);
+}

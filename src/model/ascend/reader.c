@@ -1,0 +1,232 @@
+/* The order in which a file is read. */
+#include "model/ascend/reader.h"
+
+#include "base/sort.h"
+#include "model/ascend/ascend.h"
+#include "model/limits.h"
+#include "model/steps.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+Trace *reader_find_trace(const Reader *reader, int32_t device)
+{
+    VEC_EACH (trace, reader->profile->traces)
+        if (trace->identity.device == device || device < 0)
+            return trace;
+    return NULL;
+}
+
+Trace *reader_trace(Reader *reader, int32_t device)
+{
+    Profile *profile = reader->profile;
+    Trace *trace = reader_find_trace(reader, device);
+    if (trace)
+        return trace;
+    if (profile->traces.count == MAX_DEVICES_PER_FILE)
+        database_refuse(reader->database, "holds more devices than the limit of 64");
+    else
+        VEC_PUSH(profile->traces, (Trace){.profile = profile, .identity.device = device});
+    return &VEC_LAST(profile->traces);
+}
+
+void reader_remark(Reader *reader, const char *format, ...)
+{
+    char remark[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(remark, sizeof remark, format, arguments);
+    va_end(arguments);
+    text_separate(&reader->remarks, "; ");
+    text_add(&reader->remarks, remark);
+}
+
+static void take_enum(void *context, Row row)
+{
+    int32_t id = small_id(row[0]);
+    if (id >= 0 && id < ENUM_VALUES)
+        ((Str *)context)[id] = intern(text_of(row[1]));
+}
+
+void read_enum(Reader *reader, const char *table, Str names[ENUM_VALUES])
+{
+    memset(names, 0, ENUM_VALUES * sizeof *names);
+    database_scan(reader->database, table, "id name", take_enum, names);
+}
+
+static void resolve_launches(const Reader *reader, Trace *trace)
+{
+    VEC_EACH (op, trace->ops) {
+        int64_t launch = op->connection == NONE ? UNKNOWN : id_map_get(&reader->launches, op->connection);
+        /* A task can seem to start a few microseconds before its launch, but no more. */
+        op->launch = launch > 0 && launch < op->start + MILLISECOND ? launch : UNKNOWN;
+    }
+}
+
+static void drop_strays(Reader *reader, Trace *trace)
+{
+    if (!trace->ops.count)
+        return;
+    int64_t middle = trace->ops.items[trace->ops.count / 2].start;
+    size_t first = VEC_FIRST_FROM(trace->ops, start, middle - FARTHEST_FROM_MIDDLE);
+    size_t count = VEC_FIRST_FROM(trace->ops, start, middle + FARTHEST_FROM_MIDDLE) - first;
+    reader->bad_times += trace->ops.count - count;
+    if (first)
+        memmove(trace->ops.items, trace->ops.items + first, count * sizeof(Op));
+    trace->ops.count = count;
+}
+
+static void read_device_work(Reader *reader)
+{
+    read_steps(reader);
+    read_comm_ops(reader);
+    read_comm_tasks(reader);
+    read_kernels(reader);
+    read_launches(reader);
+    read_tasks(reader);
+    place_comm_tasks(reader);
+    id_map_free(&reader->tasks);
+    VEC_EACH (trace, reader->profile->traces) {
+        VEC_SORT_BY(trace->ops, start);
+        drop_strays(reader, trace);
+    }
+    distribute_comm_ops(reader);
+    VEC_EACH (trace, reader->profile->traces) {
+        resolve_launches(reader, trace);
+        VEC_EACH (step, reader->steps)
+            VEC_PUSH(trace->steps, *step);
+        steps_assign(trace);
+    }
+    id_map_free(&reader->launches);
+    split_comm_ops(reader);
+}
+
+/* A device that only waited for events has no rank's worth of data. */
+static void drop_idle_devices(Profile *profile)
+{
+    size_t kept = 0;
+    VEC_EACH (trace, profile->traces) {
+        if (trace->ops.count)
+            profile->traces.items[kept++] = *trace;
+        else
+            trace_free(trace);
+    }
+    profile->traces.count = kept;
+}
+
+static void read_main_file(Reader *reader)
+{
+    strings_read(&reader->strings, reader->database);
+    reader->identity.content |= HAS_OPS;
+    read_device_work(reader);
+    drop_idle_devices(reader->profile);
+    if (!reader->profile->traces.count)
+        database_refuse(reader->database, "holds no device ops; capture with ProfilerActivity.NPU "
+                                          "and profiler_level=Level0 or higher");
+    read_clock(reader);
+    if (is_full_read(reader) && !database_failed(reader->database)) {
+        /* The count must not depend on how deep the file is read. */
+        size_t bad_times = reader->bad_times;
+        size_t dangling = reader->strings.dangling;
+        read_host(reader);
+        read_pipes(reader);
+        read_memory(reader);
+        reader->bad_times = bad_times;
+        reader->strings.dangling = dangling;
+    }
+}
+
+static void remark_on_losses(Reader *reader)
+{
+    if (reader->bad_times)
+        reader_remark(reader, "%zu row%s left out for a zero, missing or impossible time",
+                      reader->bad_times, plural(reader->bad_times));
+    if (reader->strings.dangling)
+        reader_remark(reader, "%zu name%s left out for a dangling string id", reader->strings.dangling,
+                      plural(reader->strings.dangling));
+}
+
+static int compare_devices(const void *a, const void *b)
+{
+    int32_t first = ((const Trace *)a)->identity.device;
+    int32_t second = ((const Trace *)b)->identity.device;
+    return (first > second) - (first < second);
+}
+
+static void identify_traces(Reader *reader)
+{
+    Profile *profile = reader->profile;
+    remark_on_losses(reader);
+    reader->identity.remarks = intern(text_string(&reader->remarks));
+    qsort(profile->traces.items, profile->traces.count, sizeof(Trace), compare_devices);
+    VEC_EACH (trace, profile->traces) {
+        int32_t device = trace->identity.device;
+        trace->identity = reader->identity;
+        if (device < 0 && reader->devices.count == 1)
+            device = reader->devices.items[0].device;
+        trace->identity.device = device;
+        VEC_EACH (info, reader->devices)
+            if (info->device == device && info->rank >= 0)
+                trace->identity.rank = info->rank;
+        if (is_full_read(reader) || trace->identity.rank < 0)
+            read_device_description(reader, trace);
+    }
+}
+
+static void reader_free(Reader *reader)
+{
+    strings_free(&reader->strings);
+    VEC_FREE(reader->devices);
+    VEC_FREE(reader->steps);
+    text_free(&reader->remarks);
+    id_map_free(&reader->tasks);
+    id_map_free(&reader->launches);
+    communication_free(&reader->comm);
+    key_index_free(&reader->group_keys);
+    key_index_free(&reader->site_keys);
+    VEC_FREE(reader->origins);
+    id_map_free(&reader->comm_by_id);
+    id_map_free(&reader->comm_by_connection);
+    VEC_FREE(reader->comm_tasks);
+    VEC_FREE(reader->shared_tasks);
+    VEC_FREE(reader->executions);
+}
+
+static ReadStatus read_tables(Reader *reader)
+{
+    Database *database = reader->database;
+    bool has_strings = database_has_table(database, "STRING_IDS");
+    bool is_main = database_has_table(database, "TASK") || database_has_table(database, "COMMUNICATION_OP") ||
+                   database_has_table(database, "CANN_API") || database_has_table(database, "PYTORCH_API");
+    if (!is_main && !is_summary_file(reader)) {
+        bool readable = !database_failed(database);
+        database_refuse(database, "a SQLite database with no profile table; export the capture again");
+        return readable ? READ_NOT_A_PROFILE : READ_FAILED;
+    }
+    if (is_main && !has_strings)
+        database_refuse(database, "incomplete or still being written (no STRING_IDS table); wait "
+                                  "for the profiler to stop, or export it again");
+    read_identity(reader);
+    read_metadata(reader);
+    if (is_main)
+        read_main_file(reader);
+    else
+        read_summary(reader);
+    if (database_failed(database))
+        return READ_FAILED;
+    identify_traces(reader);
+    return READ_OK;
+}
+
+ReadStatus ascend_read(const Source *source, const ReadRequest *request, Profile *profile,
+                       Error *error)
+{
+    Reader reader = {.source = source, .request = request, .profile = profile};
+    reader.database = database_open(source->path, request->progress, error);
+    if (!reader.database)
+        return READ_FAILED;
+    ReadStatus status = read_tables(&reader);
+    database_close(reader.database);
+    reader_free(&reader);
+    return status;
+}

@@ -1,0 +1,91 @@
+#include "model/comm.h"
+
+#include "base/sort.h"
+#include "model/limits.h"
+
+#include <jansson.h>
+
+CommOp comm_op_blank(int64_t start, int64_t end, uint32_t site)
+{
+    return (CommOp){.start = start, .end = end, .ready = start, .held_from = end, .bytes = UNKNOWN,
+                    .transit = UNKNOWN, .wait = UNKNOWN, .sync = UNKNOWN, .awaited = PEER_UNKNOWN,
+                    .peer = PEER_UNKNOWN, .counter = -1, .site = site, .after = NONE};
+}
+
+void comm_op_name(const Communication *comm, const CommOp *op, Text *name)
+{
+    const CommSite *site = site_of(comm, op);
+    text_add(name, str_text(site->prefix));
+    if (site->numbered)
+        comm_name_suffix(op->counter, op->iteration, name);
+}
+
+void comm_name_suffix(int32_t counter, int32_t iteration, Text *name)
+{
+    text_add(name, "_");
+    text_add_integer(name, counter);
+    text_add(name, "_");
+    text_add_integer(name, iteration);
+}
+
+void communication_free(Communication *comm)
+{
+    VEC_FREE(comm->groups);
+    VEC_FREE(comm->sites);
+    VEC_FREE(comm->ops);
+    VEC_FREE(comm->links);
+}
+
+void members_parse(Str members, RankList *ranks)
+{
+    size_t before = ranks->count;
+    json_t *list = json_loads(str_text(members), 0, NULL);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *member = json_array_get(list, i);
+        json_int_t rank = json_is_integer(member) ? json_integer_value(member) : -1;
+        if (rank < 0 || rank > MAX_RANK_ID) {
+            ranks->count = before;
+            break;
+        }
+        VEC_PUSH(*ranks, (int32_t)rank);
+    }
+    json_decref(list);
+}
+
+/* Rank ids are not negative, so they order as indices do. */
+static Indices as_indices(const RankList *ranks)
+{
+    return (Indices){(uint32_t *)ranks->items, ranks->count, ranks->capacity};
+}
+
+void rank_list_normalise(RankList *ranks)
+{
+    Indices same = as_indices(ranks);
+    indices_sort(&same);
+    ranks->count = same.count;
+}
+
+bool rank_list_has(const RankList *ranks, int32_t rank)
+{
+    Indices same = as_indices(ranks);
+    return indices_has(&same, (uint32_t)rank);
+}
+
+void text_add_ranks(Text *text, const RankList *ranks)
+{
+    enum { MOST_RUNS = 8 };
+    text_addf(text, "rank%s ", plural(ranks->count));
+    text_add_ranges(text, ranks->items, ranks->count, MOST_RUNS);
+}
+
+const char *link_name(LinkType link)
+{
+    static const char *const names[] = {"LOCAL", "HCCS", "PCIE", "SIO", "SDMA", "RDMA"};
+    return names[link];
+}
+
+const char *role_name(GroupRole role)
+{
+    static const char *const names[] = {"other", "tp", "pp", "dp", "ep", "cp", "mp", "world"};
+    return names[role];
+}

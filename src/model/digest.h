@@ -1,0 +1,69 @@
+/* All that cross-rank analysis needs of one rank. Its size follows the rank's communication ops
+ * and distinct kernels, not its ops. */
+#ifndef RANKSCOPE_MODEL_DIGEST_H
+#define RANKSCOPE_MODEL_DIGEST_H
+
+#include "model/breakdown.h"
+#include "model/comm.h"
+#include "model/rank.h"
+
+typedef struct {
+    Step step;
+    Breakdown time;
+    int64_t device_start, device_end; /* of its compute and communication; UNKNOWN without any */
+    int64_t turn; /* when the line of work leaves it for the next step */
+    int64_t op_count;                 /* UNKNOWN in a summary */
+    int32_t megahertz;                /* the clock while kernels ran; 0 if unknown */
+    uint32_t first_beat, beat_count;
+} StepDigest;
+
+/* A rank's time is one line of work, which stops only to issue a communication op, to be held
+ * by one, or to end a step. A beat is such a stop, with the work since the beat before. */
+typedef enum { BEAT_ISSUE, BEAT_HOLD, BEAT_STEP_END } BeatKind;
+
+typedef struct {
+    float compute, idle; /* nanoseconds */
+    uint32_t index : 30; /* of the op, or of the step */
+    uint32_t kind : 2;   /* BeatKind */
+} Beat;
+
+/* The launches of one op at one shape in one step. */
+typedef struct {
+    Str name, type, shapes;
+    uint32_t step;
+    uint32_t count;
+    uint8_t kind;   /* OpKind */
+    uint8_t family; /* KernelFamily */
+    int64_t total, least, most;
+    double squares; /* of the durations, for their spread */
+} OpTotal;
+
+typedef struct {
+    Identity identity;
+    int64_t origin;      /* when its line of work begins; UNKNOWN if it has no times */
+    int64_t launch_pace; /* the host's usual time from one launch to the next, or UNKNOWN */
+    int32_t peak_megahertz; /* 0 if unknown */
+    VEC(StepDigest) steps;
+    Communication comm;
+    VEC(Beat) beats;
+    VEC(OpTotal) totals; /* by step */
+} Digest;
+
+typedef VEC(Digest) Digests;
+
+static inline Str total_label(const OpTotal *total)
+{
+    return total->type ? total->type : total->name;
+}
+
+/* Whether a step takes part in means and verdicts: work outside the marked steps does not. */
+static inline bool is_counted(const Digest *digest, const StepDigest *step)
+{
+    return known(step->step.id) || !(digest->identity.content & HAS_STEPS);
+}
+
+/* When a beat happens. */
+int64_t beat_time(const Digest *digest, const Beat *beat);
+void digests_free(Digests *digests);
+
+#endif

@@ -1,0 +1,86 @@
+/* What the host's threads did: runtime calls, framework ops, Python frames and stacks. */
+#ifndef RANKSCOPE_MODEL_HOST_H
+#define RANKSCOPE_MODEL_HOST_H
+
+#include "base/id_map.h"
+#include "base/intern.h"
+
+typedef enum {
+    LAYER_RUNTIME,
+    LAYER_FRAMEWORK,
+    LAYER_QUEUE,
+    LAYER_PYTHON,
+    LAYER_MODULE,
+    LAYER_RANGE, /* marked by the user */
+    LAYER_GC,
+} HostLayer;
+
+/* What a call does, where that matters to an analysis. */
+typedef enum {
+    CALL_ORDINARY,
+    CALL_LAUNCH,
+    CALL_STEP,
+    CALL_GC,
+    CALL_DATALOADER,
+    CALL_COMPILE,
+    CALL_ALLOCATE,
+    CALL_SYNC,
+    CALL_READ_BACK, /* a framework op that fetches a device value */
+    CALL_OPTIMIZER,
+    CALL_SYNC_BATCHNORM,
+} CallRole;
+
+typedef struct {
+    int64_t start, end;
+    Str name;
+    Str shapes;
+    uint32_t parent;  /* the innermost enclosing call of its own kind of layer, or NONE */
+    uint32_t stack;   /* id of its Python stack, or NONE */
+    int32_t sequence; /* shared by a forward op and its backward op; -1 if none */
+    uint16_t thread;  /* index into Host.threads */
+    uint8_t role;     /* CallRole */
+    uint8_t layer : 4; /* HostLayer */
+    bool backward : 1;
+} HostCall;
+
+typedef struct {
+    int64_t order; /* stack id in the high bits, then depth; depth 0 is innermost */
+    Str text;
+} StackFrame;
+
+enum { STACK_DEPTH_BITS = 16 };
+
+typedef struct {
+    /* By start. Outside [from, to) only calls with a role other than ordinary or launch are kept. */
+    VEC(HostCall) calls;
+    int64_t from, to;
+    VEC(int64_t) threads; /* the system's ids */
+    VEC(StackFrame) frames; /* by order */
+    IdMap launch_calls;    /* Op.connection to call index */
+    IdMap framework_calls; /* Op.connection to call index */
+    IdMap forward_calls;   /* sequence to call index */
+} Host;
+
+static inline const HostCall *host_call(const Host *host, uint32_t index)
+{
+    return index == NONE ? NULL : &host->calls.items[index];
+}
+
+/* Frames, ranges and step markers span their thread whether or not it works. */
+static inline bool host_call_is_work(const HostCall *call)
+{
+    return call->role != CALL_STEP && (call->layer <= LAYER_QUEUE || call->layer == LAYER_GC);
+}
+
+/* Sets each call's parent and indexes the forward ops. Calls must be sorted. */
+void host_nest(Host *host);
+/* The forward op of a call inside a backward op; otherwise the call itself. */
+const HostCall *host_forward_of(const Host *host, const HostCall *call);
+/* The Python stack of a call or of its nearest parent that has one, innermost frame first. */
+const StackFrame *host_stack(const Host *host, const HostCall *call, size_t *count);
+/* The innermost frame that is not in a library, else the innermost; 0 without a stack. */
+Str host_source_line(const Host *host, const HostCall *call);
+const char *layer_name(HostLayer layer);
+void host_free(Host *host);
+
+#endif

@@ -1,0 +1,93 @@
+#include "model/kernel.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+Shape shape_at(Str shapes, size_t index)
+{
+    Shape shape = {0};
+    const char *at = str_text(shapes);
+    for (; index; index--) {
+        at = strchr(at, ';');
+        if (!at)
+            return shape;
+        at++;
+    }
+    while (shape.dimensions < MAX_DIMENSIONS) {
+        char *end = NULL;
+        long long size = strtoll(at, &end, 10);
+        if (end == at)
+            break;
+        shape.size[shape.dimensions++] = size;
+        at = end + (*end == ',');
+    }
+    return shape;
+}
+
+static double elements(Shape shape, size_t from)
+{
+    double product = shape.dimensions ? 1 : (double)NAN;
+    for (size_t i = from; i < shape.dimensions; i++)
+        product *= shape.size[i] > 0 ? (double)shape.size[i] : (double)NAN;
+    return product;
+}
+
+/* Elements of one matrix of a batch. The tiled layout spreads a matrix over four dimensions. */
+static double matrix_elements(const Tensors *tensors, size_t index)
+{
+    const char *format = str_text(tensors->formats);
+    for (size_t i = 0; i < index && strchr(format, ';'); i++)
+        format = strchr(format, ';') + 1;
+    size_t used = strncmp(format, "FRACTAL", strlen("FRACTAL")) ? 2 : 4;
+    Shape shape = shape_at(tensors->shapes, index);
+    return shape.dimensions < used ? (double)NAN : elements(shape, shape.dimensions - used);
+}
+
+double kernel_flops(const Kernel *kernel)
+{
+    if (kernel->family != KERNEL_MATMUL)
+        return NAN;
+    /* The shapes do not say which input is transposed, but (m k)(k n) / (m n) is k squared. */
+    double inner = sqrt(matrix_elements(&kernel->in, 0) * matrix_elements(&kernel->in, 1) /
+                        matrix_elements(&kernel->out, 0));
+    return 2 * inner * elements(shape_at(kernel->out.shapes, 0), 0);
+}
+
+float pipes_busiest(const Pipes *pipes, Core *core, Pipe *pipe)
+{
+    *core = CORE_CUBE;
+    *pipe = PIPE_MAC;
+    for (Core c = 0; c < CORE_COUNT; c++)
+        for (Pipe p = 0; p < PIPE_COUNT; p++)
+            if (pipes->busy[c][p] > pipes->busy[*core][*pipe]) {
+                *core = c;
+                *pipe = p;
+            }
+    return pipes->busy[*core][*pipe];
+}
+
+const char *engine_name(Engine engine)
+{
+    static const char *const names[] = {"", "AI Core", "Vector Core", "Mixed, cube first",
+                                        "Mixed, vector first", "AI CPU", "Other"};
+    return names[engine];
+}
+
+const char *core_name(Core core)
+{
+    return core == CORE_CUBE ? "cube" : "vector";
+}
+
+const char *pipe_name(Pipe pipe)
+{
+    static const char *const names[] = {"mac", "vec", "scalar", "mte1", "mte2", "mte3", "fixpipe"};
+    return names[pipe];
+}
+
+const char *pipe_purpose(Pipe pipe)
+{
+    static const char *const purposes[] = {"matrix math", "vector math", "scalar work",
+                                           "on-core moves", "loads", "stores", "cube output"};
+    return purposes[pipe];
+}

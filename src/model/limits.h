@@ -1,0 +1,15 @@
+/* Input past these limits is refused at once. They lie well above any real capture. */
+#ifndef RANKSCOPE_MODEL_LIMITS_H
+#define RANKSCOPE_MODEL_LIMITS_H
+
+enum {
+    MAX_FILES = 131072,
+    MAX_RANK_ID = 1048575,
+    MAX_FOLDER_DEPTH = 32,
+    MAX_TABLE_ROWS = 1000000000,
+    MAX_STRING_BYTES = 16 << 20, /* also the limit of a JSON file */
+    MAX_DEVICES_PER_FILE = 64,
+    MAX_STEPS = 1000000,
+};
+
+#endif

@@ -1,0 +1,104 @@
+#include "model/profile.h"
+
+#include "base/sort.h"
+#include "model/ascend/ascend.h"
+
+ReadStatus profile_read(const Source *source, const ReadRequest *request, Profile **profile,
+                        Error *error)
+{
+    Profile *read = NEW(Profile, 1);
+    read->depth = request->depth;
+    ReadStatus status = ascend_read(source, request, read, error);
+    if (status == READ_OK)
+        *profile = read;
+    else
+        profile_free(read);
+    return status;
+}
+
+void trace_free(Trace *trace)
+{
+    VEC_FREE(trace->steps);
+    VEC_FREE(trace->summaries);
+    VEC_FREE(trace->ops);
+    communication_free(&trace->comm);
+    VEC_FREE(trace->clock);
+    VEC_FREE(trace->comm_tasks);
+    VEC_FREE(trace->event_waits);
+    VEC_FREE(trace->memory);
+    VEC_FREE(trace->allocations);
+}
+
+void profile_free(Profile *profile)
+{
+    if (!profile)
+        return;
+    VEC_EACH (trace, profile->traces)
+        trace_free(trace);
+    VEC_FREE(profile->traces);
+    VEC_FREE(profile->kernels);
+    host_free(&profile->host);
+    VEC_FREE(profile->pipes);
+    id_map_free(&profile->task_pipes);
+    VEC_FREE(profile->environment);
+    free(profile);
+}
+
+void op_name(const Trace *trace, const Op *op, Text *name)
+{
+    if (op->kind == OP_COMMUNICATION)
+        comm_op_name(&trace->comm, op_comm(trace, op), name);
+    else
+        text_add(name, str_text(op_kernel(trace, op)->name));
+}
+
+Str op_type(const Trace *trace, const Op *op)
+{
+    if (op->kind == OP_COMMUNICATION)
+        return site_of(&trace->comm, op_comm(trace, op))->type;
+    return op_kernel(trace, op)->type;
+}
+
+Str op_label(const Trace *trace, const Op *op)
+{
+    return op->kind == OP_COMMUNICATION ? op_type(trace, op) : kernel_label(op_kernel(trace, op));
+}
+
+const char *op_kind_name(OpKind kind)
+{
+    static const char *const names[] = {"compute", "communication", "memcpy"};
+    return names[kind];
+}
+
+const HostCall *op_framework_call(const Trace *trace, const Op *op)
+{
+    const Host *host = &trace->profile->host;
+    return host_call(host, id_map_index(&host->framework_calls, op->connection));
+}
+
+int32_t trace_megahertz_at(const Trace *trace, int64_t time)
+{
+    if (!trace->clock.count)
+        return 0;
+    size_t after = VEC_FIRST_FROM(trace->clock, time, time + 1);
+    return trace->clock.items[after ? after - 1 : 0].megahertz;
+}
+
+bool trace_selects_time(const Trace *trace, const Selection *steps, int64_t time)
+{
+    if (!steps || !steps->count)
+        return true;
+    size_t after = VEC_FIRST_FROM(trace->steps, start, time + 1);
+    const Step *step = after ? &trace->steps.items[after - 1] : NULL;
+    return step && time < step->end && selection_has(steps, step->id);
+}
+
+uint32_t trace_find_comm_op(const Trace *trace, uint32_t comm_op)
+{
+    const CommOp *sought = &trace->comm.ops.items[comm_op];
+    bool fused = site_of(&trace->comm, sought)->fused;
+    for (size_t i = VEC_FIRST_FROM(trace->ops, start, sought->start); i < trace->ops.count && trace->ops.items[i].start == sought->start; i++)
+        if (fused || op_comm(trace, &trace->ops.items[i]) == sought)
+            return (uint32_t)i;
+    return NONE;
+}

@@ -1,0 +1,137 @@
+/* The detail of one file: every op of each device, and what the host did. It is read on demand
+ * and is read-only afterwards. Times are nanoseconds on the file's own clock. */
+#ifndef RANKSCOPE_MODEL_PROFILE_H
+#define RANKSCOPE_MODEL_PROFILE_H
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/selection.h"
+#include "model/breakdown.h"
+#include "model/comm.h"
+#include "model/host.h"
+#include "model/kernel.h"
+#include "model/rank.h"
+#include "model/source.h"
+
+typedef struct {
+    int64_t start, end;
+} Span;
+
+typedef VEC(Span) Spans;
+
+typedef enum { OP_COMPUTE, OP_COMMUNICATION, OP_MEMCPY } OpKind;
+
+typedef struct {
+    int64_t start, end;
+    int64_t launch;      /* start of the host call that issued it, or UNKNOWN */
+    uint32_t info;       /* index of its CommOp if it communicates, else of its Kernel */
+    uint32_t connection; /* id of that host call, or NONE */
+    uint32_t task;       /* id of its counters, or NONE */
+    uint32_t step;       /* index into Trace.steps */
+    int32_t stream;      /* -1 if unknown */
+    uint8_t kind;        /* OpKind */
+} Op;
+
+typedef struct {
+    int64_t time;
+    int32_t megahertz;
+} ClockSample;
+
+typedef struct {
+    int64_t time, allocated, reserved; /* bytes */
+} MemorySample;
+
+typedef struct {
+    int64_t start, end; /* end is UNKNOWN if it was never released */
+    int64_t bytes;
+    Str op;
+} Allocation;
+
+typedef struct Profile Profile;
+
+/* One device's part of a profile. */
+typedef struct {
+    const Profile *profile;
+    Identity identity;
+    VEC(Step) steps;          /* by start; never empty */
+    VEC(Breakdown) summaries; /* per step, only where the file holds no ops */
+    VEC(Op) ops;              /* by start; the same at every depth */
+    Communication comm;
+    VEC(ClockSample) clock; /* by time */
+    /* The rest is read only at DEPTH_FULL. */
+    VEC(CommTask) comm_tasks; /* by op */
+    Spans event_waits;        /* by start */
+    VEC(MemorySample) memory; /* by time */
+    VEC(Allocation) allocations;
+    int32_t cores[CORE_COUNT]; /* 0 if the capture does not say */
+    int32_t rated_megahertz;   /* likewise */
+} Trace;
+
+typedef struct {
+    Str name, value;
+} Setting;
+
+typedef enum { DEPTH_OPS, DEPTH_FULL } Depth;
+
+struct Profile {
+    Depth depth;
+    VEC(Trace) traces; /* by device */
+    VEC(Kernel) kernels;
+    /* The rest is read only at DEPTH_FULL. */
+    Host host;
+    VEC(Pipes) pipes; /* of single launches, within the host's window */
+    IdMap task_pipes; /* Op.task to index of those */
+    VEC(Setting) environment;
+};
+
+/* Host calls and per-launch counters are read for this many ops. */
+enum { HOST_WINDOW_OPS = 250000 };
+
+typedef struct {
+    Depth depth;
+    int64_t focus;    /* a time that the host's window must hold; UNKNOWN for the beginning */
+    bool whole_host;  /* no window, whatever it costs */
+    Progress *progress; /* may be NULL; only cancellation is used */
+} ReadRequest;
+
+typedef enum { READ_OK, READ_FAILED, READ_NOT_A_PROFILE } ReadStatus;
+
+/* Reads a source with the reader that knows its format. On READ_OK the caller owns *profile. */
+ReadStatus profile_read(const Source *source, const ReadRequest *request, Profile **profile,
+                        Error *error);
+void profile_free(Profile *profile);
+void trace_free(Trace *trace);
+
+static inline int64_t op_duration(const Op *op)
+{
+    return op->end - op->start;
+}
+
+/* NULL for a communication op. */
+static inline const Kernel *op_kernel(const Trace *trace, const Op *op)
+{
+    return op->kind == OP_COMMUNICATION ? NULL : &trace->profile->kernels.items[op->info];
+}
+
+/* NULL for any other op. */
+static inline const CommOp *op_comm(const Trace *trace, const Op *op)
+{
+    return op->kind == OP_COMMUNICATION ? &trace->comm.ops.items[op->info] : NULL;
+}
+
+void op_name(const Trace *trace, const Op *op, Text *name);
+/* 0 if unknown. */
+Str op_type(const Trace *trace, const Op *op);
+/* Its type, or its name where the type is unknown. */
+Str op_label(const Trace *trace, const Op *op);
+const char *op_kind_name(OpKind kind);
+/* The innermost framework op that issued it; NULL if that was not recorded or read. */
+const HostCall *op_framework_call(const Trace *trace, const Op *op);
+/* The index of the op that stands for a communication op, or of its fused kernel; or NONE. */
+uint32_t trace_find_comm_op(const Trace *trace, uint32_t comm_op);
+/* Whether a moment on the host lies in one of the chosen steps, or none are chosen. */
+bool trace_selects_time(const Trace *trace, const Selection *steps, int64_t time);
+/* The AI Core clock at a moment; 0 if unknown. */
+int32_t trace_megahertz_at(const Trace *trace, int64_t time);
+
+#endif

@@ -1,0 +1,50 @@
+/* Who a rank is, and what its capture holds. A "rank" is one device of one file. */
+#ifndef RANKSCOPE_MODEL_RANK_H
+#define RANKSCOPE_MODEL_RANK_H
+
+#include "base/intern.h"
+#include "base/numbers.h"
+
+/* What a capture may or may not have recorded. */
+typedef enum {
+    HAS_OPS = 1 << 0,
+    HAS_COPIES = 1 << 1,
+    HAS_KERNEL_INFO = 1 << 2, /* types, shapes, engines and block counts */
+    HAS_SHAPE_STATE = 1 << 3,
+    HAS_COUNTERS = 1 << 4,
+    HAS_COMM = 1 << 5,
+    HAS_COMM_TASKS = 1 << 6,
+    HAS_RUNTIME_CALLS = 1 << 7,
+    HAS_FRAMEWORK = 1 << 8,
+    HAS_STACKS = 1 << 9,
+    HAS_MODULES = 1 << 10,
+    HAS_GC = 1 << 11,
+    HAS_MEMORY = 1 << 12,
+    HAS_CLOCK = 1 << 13,
+    HAS_ENVIRONMENT = 1 << 14,
+    HAS_STEPS = 1 << 15,
+    HAS_FRAMEWORK_SHAPES = 1 << 16,
+} Content;
+
+typedef struct {
+    int32_t rank;       /* -1 if the file does not say */
+    int32_t device;     /* -1 likewise */
+    int32_t world_size; /* 0 likewise */
+    int32_t level;      /* profiler level, or -1 */
+    Str host, host_id, chip, schema;
+    Str remarks;      /* what was odd about the file */
+    uint32_t content; /* Content bits */
+    bool simulated;
+} Identity;
+
+typedef struct {
+    int64_t id;         /* UNKNOWN for work that no step marker covers */
+    int64_t start, end; /* on the host; for unmarked work, its span on the device */
+} Step;
+
+/* Says, for the first of the missing Content bits, what is missing and how to record it. */
+const char *content_advice(uint32_t missing);
+/* A few words for one Content bit. */
+const char *content_name(Content content);
+
+#endif
