@@ -1,0 +1,149 @@
+/* What a normal rank does, and making a rank do the same. */
+#include "analysis/blame/blame.h"
+
+#include <math.h>
+
+/* Whole hosts and replicas go wrong together, so up to two thirds of the peers may be slow:
+ * normal is the value a third of the way up. The spread is taken from below it, likewise. */
+static int64_t lower_third(int64_t *values, size_t count, double *deviation)
+{
+    int64_t third = select_nth(values, count, (count - 1) / 3);
+    *deviation = (double)(third - select_nth(values, count, (count - 1) / 12));
+    return third;
+}
+
+static void find_normal(const Job *job, const Sample *samples, size_t count, Normal *normal)
+{
+    static const double deviations = 4.5;
+    int64_t *values = NEW(int64_t, count);
+    SortKey *order = NEW(SortKey, count);
+    double deviation = 0;
+    for (size_t i = 0; i < count; i++)
+        values[i] = job_step(job, &job->ranks.items[samples[i].rank], samples[i].step)->compute;
+    normal->compute = lower_third(values, count, &deviation);
+    double compute = (double)normal->compute;
+    normal->compute_margin = rounded(fmin(fmax(deviations * deviation, 0.025 * compute), 0.07 * compute));
+    for (size_t i = 0; i < count; i++)
+        values[i] = job_step(job, &job->ranks.items[samples[i].rank], samples[i].step)->idle;
+    normal->idle = lower_third(values, count, &deviation);
+    /* Idle time follows the host's scheduler, and healthy ranks differ by a good part of it. */
+    double idle = (double)normal->idle;
+    normal->idle_margin = rounded(fmin(fmax(deviations * deviation, 0.3 * idle), idle));
+
+    for (size_t i = 0; i < count; i++) {
+        RankStep *step = job_step(job, &job->ranks.items[samples[i].rank], samples[i].step);
+        step->excess = step->compute + step->idle - normal->compute - normal->idle;
+        order[i] = (SortKey){abs64(step->compute - normal->compute) + abs64(step->idle - normal->idle), i};
+    }
+    sort_keys(order, count);
+    normal->example_count = min_size(NORMAL_RANKS, (count + 2) / 3);
+    for (size_t i = 0; i < normal->example_count; i++)
+        normal->examples[i] = samples[order[i].index];
+    free(values);
+    free(order);
+}
+
+Normals normals_find(Job *job)
+{
+    typedef VEC(Sample) Samples;
+    Normals normals = {NEW(Normal, job->stage_count * job->step_ids.count), job->step_ids.count};
+    Samples *by_slot = NEW(Samples, normals.slots);
+    for (size_t stage = 0; stage < job->stage_count; stage++) {
+        VEC_EACH (index, job->stages[stage]) {
+            const Rank *rank = &job->ranks.items[*index];
+            for (uint32_t step = 0; rank->digest->comm.ops.count && step < rank->digest->steps.count; step++)
+                if (job_step(job, rank, step)->slot != NONE && known(rank->digest->steps.items[step].device_start))
+                    VEC_PUSH(by_slot[job_step(job, rank, step)->slot], (Sample){*index, step});
+        }
+        for (size_t slot = 0; slot < normals.slots; slot++) {
+            if (by_slot[slot].count)
+                find_normal(job, by_slot[slot].items, by_slot[slot].count, &normals.of[stage * normals.slots + slot]);
+            VEC_FREE(by_slot[slot]);
+        }
+    }
+    free(by_slot);
+    return normals;
+}
+
+/* A leg is the work from one issue to the next. Peers have the same legs, although other ops may
+ * hold them on the way. */
+typedef struct {
+    const Beat *next, *end;
+} Legs;
+
+static Legs legs_of(const Job *job, Sample sample)
+{
+    const Digest *digest = job->ranks.items[sample.rank].digest;
+    const StepDigest *step = &digest->steps.items[sample.step];
+    const Beat *first = digest->beats.items + step->first_beat;
+    return (Legs){first, first + step->beat_count};
+}
+
+static size_t count_legs(Legs legs)
+{
+    size_t count = 0;
+    for (; legs.next < legs.end; legs.next++)
+        count += legs.next->kind != BEAT_HOLD;
+    return count;
+}
+
+static float take_leg(Legs *legs)
+{
+    float work = 0;
+    do
+        work += legs->next->compute + legs->next->idle;
+    while (legs->next++->kind == BEAT_HOLD);
+    return work;
+}
+
+void fix_like_peers(const Job *job, const Normals *normals, Sample own, Fix *fix)
+{
+    const Rank *rank = &job->ranks.items[own.rank];
+    const RankStep *step = job_step(job, rank, own.step);
+    const Normal *normal = normal_of(normals, rank->stage, step->slot);
+    Legs legs = legs_of(job, own);
+    Legs examples[NORMAL_RANKS];
+    size_t count = 0;
+    for (size_t i = 0; i < normal->example_count; i++)
+        if (count_legs(legs_of(job, normal->examples[i])) == count_legs(legs))
+            examples[count++] = legs_of(job, normal->examples[i]);
+    if (!count && normal->example_count) {
+        fix_scale_step(job, own, fmax(0, ratio_of(step->compute - normal->compute, step->compute)),
+                       fmax(0, ratio_of(step->idle - normal->idle, step->idle)), fix);
+    }
+    while (count && legs.next < legs.end) {
+        const Beat *beat = legs.next;
+        float work = take_leg(&legs);
+        int64_t usual[NORMAL_RANKS];
+        for (size_t i = 0; i < count; i++)
+            usual[i] = (int64_t)take_leg(&examples[i]);
+        float gain = work - (float)median(usual, count);
+        for (; beat < legs.next; beat++) {
+            float share = work > 0 ? (beat->compute + beat->idle) / work : (float)(beat + 1 == legs.next);
+            fix->beats[rank->first_beat + (size_t)(beat - rank->digest->beats.items)] += gain * share;
+        }
+    }
+}
+
+const CommOp *counterpart_of(const Job *job, OpRef ref, uint32_t other_rank)
+{
+    OpRef other = {other_rank, ref.op};
+    bool alike = job->ranks.items[ref.rank].digest->comm.ops.count == job->ranks.items[other_rank].digest->comm.ops.count &&
+                 job_site(job, ref)->kind == job_site(job, other)->kind &&
+                 job_op_group(job, ref)->role == job_op_group(job, other)->role;
+    return alike ? job_op(job, other) : NULL;
+}
+
+void fix_message_sizes(const Job *job, uint32_t rank, uint32_t normal_rank, Fix *fix)
+{
+    const Rank *own = &job->ranks.items[rank];
+    for (OpRef ref = {rank, 0}; ref.op < own->digest->comm.ops.count; ref.op++) {
+        const CommOp *op = job_op(job, ref);
+        const CommOp *usual = counterpart_of(job, ref, normal_rank);
+        if (!usual || message_size(usual) <= 0 || message_size(op) <= message_size(usual) || job_step(job, own, op->step)->slot == NONE)
+            continue;
+        /* The normal rank's op may cross other links, so its time is no guide. */
+        double added = 1 - ratio_of(message_size(usual), message_size(op));
+        fix->matches[*job_match_slot(job, ref)] = (float)((double)job_match(job, ref)->transfer * added);
+    }
+}

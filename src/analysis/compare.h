@@ -1,0 +1,52 @@
+/* One comparison for all cases: a rank against its peers, a step against the others, a run
+ * against a baseline. Figures are per rank and step, so the sides may differ in both. */
+#ifndef RANKSCOPE_ANALYSIS_COMPARE_H
+#define RANKSCOPE_ANALYSIS_COMPARE_H
+
+#include "analysis/job.h"
+
+typedef struct {
+    uint32_t rank;
+    uint32_t step; /* NONE for the mean of its counted steps */
+} Sample;
+
+typedef struct {
+    const Job *job;
+    VEC(Sample) samples;
+    bool by_median; /* else by mean */
+} Side;
+
+/* Adds a rank at the step with this id, or at all steps if `all_steps`; nothing if it lacks it. */
+void side_add(Side *side, uint32_t rank, bool all_steps, int64_t step_id);
+/* Some of the other ranks of its stage; of the job, if it is alone there. */
+Side side_of_peers(const Job *job, uint32_t rank, bool all_steps, int64_t step_id);
+/* Some of the rank's other steps. */
+Side side_of_other_steps(const Job *job, uint32_t rank, uint32_t step);
+
+/* Times are nanoseconds per step. The three parts add up to total - base_total. */
+typedef struct {
+    Str label;
+    uint8_t kind, family; /* OpKind, KernelFamily */
+    double count, base_count;
+    double total, base_total;
+    double more_calls, other_shapes, slower;
+    double noise; /* a difference below this means nothing */
+} OpDelta;
+
+typedef struct {
+    Breakdown time, base_time;
+    VEC(OpDelta) ops; /* none unless both sides have op detail */
+} Comparison;
+
+/* The caller frees `ops`. */
+Comparison compare(const Side *side, const Side *base);
+
+/* The launches of one kernel on some of a rank's peers; `count` is 0 if they have none. */
+typedef struct {
+    int64_t count, total, least, most;
+} PeerRuns;
+
+/* Per kernel of the profile, for the caller to free. */
+PeerRuns *peer_runs(const Job *job, uint32_t rank, const Profile *profile);
+
+#endif

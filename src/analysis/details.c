@@ -1,0 +1,112 @@
+#include "analysis/details.h"
+
+typedef struct {
+    const File *file;
+    Profile *profile;
+    size_t users, bytes;
+} Entry;
+
+struct Details {
+    pthread_mutex_t lock;
+    VEC(Entry) entries; /* least recently used first */
+    size_t budget;
+};
+
+Details *details_new(size_t budget)
+{
+    Details *details = NEW(Details, 1);
+    pthread_mutex_init(&details->lock, NULL);
+    details->budget = budget;
+    return details;
+}
+
+void details_free(Details *details)
+{
+    if (!details)
+        return;
+    VEC_EACH (entry, details->entries)
+        profile_free(entry->profile);
+    VEC_FREE(details->entries);
+    pthread_mutex_destroy(&details->lock);
+    free(details);
+}
+
+static size_t size_of(const Profile *profile)
+{
+    size_t bytes = profile->host.calls.count * sizeof(HostCall) + profile->host.frames.count * sizeof(StackFrame) +
+                   profile->pipes.count * sizeof(Pipes) + profile->kernels.count * sizeof(Kernel);
+    VEC_EACH (trace, profile->traces)
+        bytes += trace->ops.count * sizeof(Op) + trace->comm.ops.count * sizeof(CommOp) +
+                 trace->comm_tasks.count * sizeof(CommTask) + trace->memory.count * sizeof(MemorySample);
+    return bytes;
+}
+
+static bool satisfies(const Profile *profile, const ReadRequest *request)
+{
+    if (request->depth == DEPTH_OPS)
+        return true;
+    const Host *host = &profile->host;
+    int64_t focus = max64(0, request->focus);
+    return profile->depth == DEPTH_FULL && host->from <= focus && focus < host->to &&
+           (!request->whole_host || (!host->from && host->to == INT64_MAX));
+}
+
+static Entry take_out(Details *details, Entry *entry)
+{
+    Entry taken = *entry;
+    memmove(entry, entry + 1, (size_t)(&VEC_LAST(details->entries) - entry) * sizeof *entry);
+    details->entries.count--;
+    return taken;
+}
+
+/* Drops unused entries, oldest first, down to the budget; and every unused one of `replaced`. */
+static void evict(Details *details, const File *replaced)
+{
+    size_t bytes = 0;
+    for (size_t i = details->entries.count; i--;) {
+        Entry *entry = &details->entries.items[i];
+        bytes += entry->users ? 0 : entry->bytes;
+        if (!entry->users && (bytes > details->budget || entry->file == replaced))
+            profile_free(take_out(details, entry).profile);
+    }
+}
+
+static Profile *find_kept(Details *details, const File *file, const ReadRequest *request)
+{
+    for (size_t i = details->entries.count; i--;) {
+        if (details->entries.items[i].file == file && satisfies(details->entries.items[i].profile, request)) {
+            Entry entry = take_out(details, &details->entries.items[i]);
+            entry.users++;
+            VEC_PUSH(details->entries, entry);
+            return entry.profile;
+        }
+    }
+    evict(details, file);
+    return NULL;
+}
+
+const Trace *details_acquire(Details *details, const Rank *rank, const ReadRequest *request, Error *error)
+{
+    pthread_mutex_lock(&details->lock);
+    Profile *profile = find_kept(details, rank->file, request);
+    pthread_mutex_unlock(&details->lock);
+    if (!profile) {
+        Error cause;
+        if (file_read(rank->file, request, &profile, &cause) != READ_OK) {
+            fail(error, "%s: %s", rank->file->source->path, cause.message);
+            return NULL;
+        }
+        pthread_mutex_lock(&details->lock);
+        VEC_PUSH(details->entries, (Entry){rank->file, profile, 1, size_of(profile)});
+        pthread_mutex_unlock(&details->lock);
+    }
+    return &profile->traces.items[rank->trace];
+}
+
+void details_release(Details *details, const Trace *trace)
+{
+    pthread_mutex_lock(&details->lock);
+    VEC_EACH (entry, details->entries)
+        entry->users -= trace && entry->profile == trace->profile;
+    pthread_mutex_unlock(&details->lock);
+}

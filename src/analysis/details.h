@@ -1,0 +1,18 @@
+/* Ranks' detail, read when asked for and kept while it fits a memory budget. Thread-safe. */
+#ifndef RANKSCOPE_ANALYSIS_DETAILS_H
+#define RANKSCOPE_ANALYSIS_DETAILS_H
+
+#include "analysis/job.h"
+
+typedef struct Details Details;
+
+/* `budget` is the bytes that detail may take while nobody uses it. */
+Details *details_new(size_t budget);
+void details_free(Details *details);
+
+/* A rank's trace, at least as deep as requested, until it is released. NULL on failure. */
+const Trace *details_acquire(Details *details, const Rank *rank, const ReadRequest *request, Error *error);
+/* Accepts NULL. */
+void details_release(Details *details, const Trace *trace);
+
+#endif

@@ -1,0 +1,33 @@
+/* Where the host's time goes, and which part of the model the device's time belongs to. */
+#ifndef RANKSCOPE_ANALYSIS_HOST_STATS_H
+#define RANKSCOPE_ANALYSIS_HOST_STATS_H
+
+#include "base/selection.h"
+#include "model/profile.h"
+
+typedef struct {
+    Str name;
+    uint32_t layer; /* HostLayer */
+    int64_t count, total, self, most;
+} CallStats;
+
+typedef VEC(CallStats) CallStatsList;
+
+/* Calls that start in the chosen steps, by layer and name. */
+CallStatsList host_call_stats(const Trace *trace, const Selection *steps);
+
+typedef struct {
+    Str name;
+    uint32_t parent; /* or NONE */
+    uint32_t depth;
+    bool is_range, has_children;
+    int64_t ops, total, self, backward; /* device time; all but `self` include the children */
+} ModuleNode;
+
+typedef VEC(ModuleNode) ModuleTree;
+
+/* Device time by the module, and again by the marked range, that launched it. Each node is
+ * followed by its children, costliest first. A backward op counts under its forward module. */
+ModuleTree module_tree(const Trace *trace, const Selection *steps);
+
+#endif

@@ -1,0 +1,230 @@
+#include "analysis/path.h"
+
+#include "analysis/gaps.h"
+#include "analysis/overlap.h"
+
+/* Tasks that follow each other may seem to overlap by this much. */
+#define STAMP_ERROR MICROSECOND
+
+const char *path_class_name(PathClass class)
+{
+    static const char *const names[] = {"AI Core", "AI CPU", "communication", "gap", "between ops"};
+    return names[class];
+}
+
+typedef struct {
+    const Trace *trace;
+    uint32_t rank;
+    int64_t *serial;
+    VEC(SortKey) starts, ends; /* of the ops that the path may use */
+    GapSweep sweep;
+} Finder;
+
+static void finder_free(Finder *finder)
+{
+    free(finder->serial);
+    VEC_FREE(finder->starts);
+    VEC_FREE(finder->ends);
+    gap_sweep_free(&finder->sweep);
+}
+
+/* Ops must be offered in order of start. */
+static void offer(Finder *finder, uint32_t index)
+{
+    const Op *op = &finder->trace->ops.items[index];
+    if (op->kind == OP_COMPUTE)
+        VEC_PUSH(finder->starts, (SortKey){op->start, index});
+    VEC_PUSH(finder->ends, (SortKey){op->end, index});
+}
+
+static Segment comm_segment(const Communication *comm, const CommOp *op, Segment segment)
+{
+    Text name = {0};
+    comm_op_name(comm, op, &name);
+    segment.name = text_finish(&name);
+    segment.class = PATH_COMMUNICATION;
+    segment.collective = !is_point_to_point(site_of(comm, op)->kind);
+    return segment;
+}
+
+static Segment op_segment(const Finder *finder, uint32_t index, uint32_t step, int64_t start, int64_t end)
+{
+    const Op *op = &finder->trace->ops.items[index];
+    Segment segment = {start, end - start, min64(finder->serial[index], end - start), finder->rank, step, index, .name = 0};
+    const Kernel *kernel = op_kernel(finder->trace, op);
+    if (!kernel)
+        return comm_segment(&finder->trace->comm, op_comm(finder->trace, op), segment);
+    segment.name = kernel->name;
+    segment.class = kernel->engine == ENGINE_CPU ? PATH_AI_CPU : PATH_AI_CORE;
+    return segment;
+}
+
+/* What the op that starts at `time` followed: the op that ended last before it, unless that left
+ * a gap in which a kernel was running. `*ended` only moves down. */
+static uint32_t predecessor(const Finder *finder, size_t *ended, int64_t time)
+{
+    const Op *ops = finder->trace->ops.items;
+    while (*ended && (finder->ends.items[*ended - 1].key > time + STAMP_ERROR || ops[finder->ends.items[*ended - 1].index].start >= time))
+        --*ended;
+    uint32_t last = *ended ? (uint32_t)finder->ends.items[*ended - 1].index : NONE;
+    if (last != NONE && ops[last].end >= time - 20 * STAMP_ERROR)
+        return last;
+    size_t begun = VEC_FIRST_FROM(finder->starts, key, time);
+    uint32_t running = begun ? (uint32_t)finder->starts.items[begun - 1].index : NONE;
+    return running != NONE && ops[running].end > time ? running : last;
+}
+
+static void label_gaps(Finder *finder, Segment *segments, size_t count)
+{
+    Str names[GAP_CAUSES] = {0};
+    for (Segment *segment = segments; segment < segments + count; segment++) {
+        if (segment->class != PATH_GAP)
+            continue;
+        Gap gap = {.start = segment->start, .end = segment->start + segment->length, .next = segment->op};
+        gap_explain(&finder->sweep, &gap);
+        if (!names[gap.cause])
+            names[gap.cause] = intern(gap_cause_name(gap.cause));
+        segment->name = names[gap.cause];
+    }
+}
+
+/* Fills a window exactly. `follower` is the op that starts at its end, or NONE. */
+static void walk_back(Finder *finder, Span window, uint32_t step, uint32_t follower, Path *path)
+{
+    size_t before = path->count;
+    size_t ended = VEC_FIRST_FROM(finder->ends, key, window.end + STAMP_ERROR + 1);
+    for (int64_t time = window.end; time > window.start;) {
+        uint32_t index = predecessor(finder, &ended, time);
+        const Op *op = index == NONE ? NULL : &finder->trace->ops.items[index];
+        int64_t end = clamp64(op ? op->end : window.start, window.start, time);
+        if (end < time)
+            VEC_PUSH(*path, (Segment){end, time - end, UNKNOWN, finder->rank, step, follower, .class = PATH_GAP});
+        time = op ? max64(op->start, window.start) : window.start;
+        if (time < end)
+            VEC_PUSH(*path, op_segment(finder, index, step, time, end));
+        follower = index;
+    }
+    for (size_t low = before, high = path->count; low + 1 < high; low++) {
+        Segment held = path->items[low];
+        path->items[low] = path->items[--high];
+        path->items[high] = held;
+    }
+    if (path->count > before)
+        label_gaps(finder, path->items + before, path->count - before);
+}
+
+void path_of_rank(const Trace *trace, uint32_t rank, const Selection *steps, Path *path)
+{
+    Finder finder = {trace, rank, serial_times(trace, true), .sweep.trace = trace};
+    StepOps index = step_ops_build(trace);
+    for (uint32_t step = 0; step < trace->steps.count; step++) {
+        if (!selection_has(steps, trace->steps.items[step].id))
+            continue;
+        finder.starts.count = finder.ends.count = 0;
+        int64_t start = INT64_MAX;
+        for (size_t i = index.first[step]; i < index.first[step + 1]; i++) {
+            if (trace->ops.items[index.ops[i]].kind != OP_MEMCPY) {
+                offer(&finder, index.ops[i]);
+                start = min64(start, trace->ops.items[index.ops[i]].start);
+            }
+        }
+        VEC_SORT_BY(finder.ends, key);
+        if (finder.ends.count)
+            walk_back(&finder, (Span){start, VEC_LAST(finder.ends).key}, step, NONE, path);
+    }
+    step_ops_free(&index);
+    finder_free(&finder);
+}
+
+typedef struct {
+    const Job *job;
+    Details *details;
+    Progress *progress;
+    Indices *spans; /* per rank: its positions in Job.path */
+    Path *parts;    /* per position */
+    Error *error;
+    atomic_bool failed;
+} Expansion;
+
+static uint32_t op_starting_at(const Trace *trace, int64_t time)
+{
+    size_t index = VEC_FIRST_FROM(trace->ops, start, time);
+    return index < trace->ops.count && trace->ops.items[index].start == time ? (uint32_t)index : NONE;
+}
+
+static void expand_span(Finder *finder, const Digest *digest, const PathSpan *span, Path *part)
+{
+    const Trace *trace = finder->trace;
+    Segment plain = {span->start, span->end - span->start, UNKNOWN, span->rank, span->step, NONE, .class = PATH_WORK};
+    if (span->op != NONE) {
+        const CommOp *op = &digest->comm.ops.items[span->op];
+        uint32_t index = trace ? trace_find_comm_op(trace, span->op) : NONE;
+        VEC_PUSH(*part, index == NONE ? comm_segment(&digest->comm, op, plain) : op_segment(finder, index, span->step, span->start, span->end));
+    } else if (trace) {
+        walk_back(finder, (Span){span->start, span->end}, span->step, op_starting_at(trace, span->end), part);
+    } else {
+        plain.name = intern("compute and idle time");
+        VEC_PUSH(*part, plain);
+    }
+}
+
+/* False if a gap is long enough to deserve the host's calls, and they were not read. */
+static bool expand_at_depth(Expansion *expansion, uint32_t index, Depth depth)
+{
+    const Rank *rank = &expansion->job->ranks.items[index];
+    Finder finder = {.rank = index};
+    if (rank->digest->identity.content & HAS_OPS) {
+        Error error;
+        finder.trace = finder.sweep.trace = details_acquire(expansion->details, rank, &(ReadRequest){depth, UNKNOWN, false, expansion->progress}, &error);
+        if (!finder.trace) {
+            if (!atomic_exchange(&expansion->failed, true))
+                *expansion->error = error;
+            return true;
+        }
+        finder.serial = serial_times(finder.trace, true);
+        for (uint32_t i = 0; i < finder.trace->ops.count; i++)
+            if (finder.trace->ops.items[i].kind == OP_COMPUTE)
+                offer(&finder, i);
+        VEC_SORT_BY(finder.ends, key);
+    }
+    bool has_long_gap = false;
+    VEC_EACH (position, expansion->spans[index]) {
+        Path *part = &expansion->parts[*position];
+        part->count = 0;
+        expand_span(&finder, rank->digest, &expansion->job->path.items[*position], part);
+        VEC_EACH (segment, *part)
+            has_long_gap |= segment->class == PATH_GAP && segment->length >= MILLISECOND;
+    }
+    details_release(expansion->details, finder.trace);
+    finder_free(&finder);
+    return !has_long_gap;
+}
+
+static void expand_rank(void *context, size_t index)
+{
+    Expansion *expansion = context;
+    bool alone = expansion->job->ranks.count == 1;
+    if (expansion->spans[index].count && !expansion->failed && (alone || !expand_at_depth(expansion, (uint32_t)index, DEPTH_OPS)))
+        expand_at_depth(expansion, (uint32_t)index, DEPTH_FULL);
+}
+
+bool path_of_job(const Job *job, Details *details, const Selection *steps, Progress *progress, Path *path, Error *error)
+{
+    Expansion expansion = {job, details, progress, NEW(Indices, job->ranks.count), NEW(Path, job->path.count), error, false};
+    for (uint32_t i = 0; i < job->path.count; i++) {
+        const PathSpan *span = &job->path.items[i];
+        if (selection_has(steps, job->ranks.items[span->rank].digest->steps.items[span->step].step.id))
+            VEC_PUSH(expansion.spans[span->rank], i);
+    }
+    parallel_for(job->ranks.count, expand_rank, &expansion);
+    for (size_t i = 0; i < job->path.count; i++) {
+        VEC_EACH (segment, expansion.parts[i])
+            VEC_PUSH(*path, *segment);
+        VEC_FREE(expansion.parts[i]);
+    }
+    for (size_t i = 0; i < job->ranks.count; i++)
+        VEC_FREE(expansion.spans[i]);
+    free(expansion.spans);
+    free(expansion.parts);
+    return !expansion.failed;
+}

@@ -1,0 +1,251 @@
+/* Ranks, stages and steps that are out of balance. */
+#include "analysis/rules/survey.h"
+
+#include "analysis/blame/blame.h"
+#include "analysis/blame/verdict.h"
+#include "analysis/sync/sync.h"
+
+#include <math.h>
+
+/* The clock that the job's faster ranks hold under load, or 0. */
+static int64_t usual_clock(const Job *job)
+{
+    int64_t *clocks = NEW(int64_t, job->steps.count);
+    size_t count = 0;
+    VEC_EACH (rank, job->ranks)
+        VEC_EACH (step, rank->digest->steps)
+            if (step->megahertz)
+                clocks[count++] = step->megahertz;
+    int64_t usual = count ? select_nth(clocks, count, count * 2 / 3) : 0;
+    free(clocks);
+    return usual;
+}
+
+static void core_throttle(Survey *survey)
+{
+    const Job *job = survey->job;
+    int64_t usual = usual_clock(job);
+    Claim claim = claim_new(survey);
+    double worst = 0;
+    VEC_EACH (rank, job->ranks) {
+        int64_t reference = max64(usual, rank->digest->peak_megahertz);
+        for (uint32_t i = 0; i < rank->digest->steps.count; i++) {
+            int32_t clock = rank->digest->steps.items[i].megahertz;
+            double shortfall = 1 - ratio_of(clock, reference);
+            if (!clock || job_step(job, rank, i)->slot == NONE || shortfall < 0.05)
+                continue;
+            VEC_PUSH(claim.shares, (struct StepShare){{rank_index(job, rank), i}, shortfall});
+            VEC_PUSH(claim.finding.ranks, rank->id);
+            if (shortfall > worst) {
+                worst = shortfall;
+                claim.finding.rank = rank_index(job, rank);
+                claim.finding.summary = intern_format("The AI Core clock is throttled: %d MHz under load, against %d", clock, (int)reference);
+            }
+        }
+    }
+    claim.finding.advice = intern("Check the card's temperature and power cap (npu-smi info -t temp, -t power), and the server's fans and supplies.");
+    if (claim.shares.count)
+        claim_submit(survey, &claim, CAUSE_DEVICE, INT64_MAX);
+}
+
+const Rule rule_core_throttle = {"core-throttle", HAS_OPS | HAS_CLOCK,
+                                 "While kernels run, a step's clock is 5% below the other ranks' or the rank's own highest.",
+                                 "compute time x the shortfall", .survey = core_throttle};
+
+static int64_t *expert_times(const Job *job)
+{
+    int64_t *times = NEW(int64_t, job->steps.count);
+    VEC_EACH (rank, job->ranks)
+        VEC_EACH (total, rank->digest->totals)
+            times[rank->first_step + total->step] += total->family == KERNEL_EXPERT_MATMUL ? total->total : 0;
+    return times;
+}
+
+/* A rank whose other kernels are slow too has a slow device, not hot experts. */
+static bool has_slow_device(const Job *job, const Rank *rank)
+{
+    VEC_EACH (straggler, job->stragglers)
+        if (straggler->cause == CAUSE_DEVICE && rank_list_has(&straggler->ranks, rank->id))
+            return true;
+    return false;
+}
+
+static void claim_hot_experts(const Job *job, const Indices *stage, const int64_t *times, Claim *claim, double *worst)
+{
+    typedef struct {
+        int64_t sum, count;
+    } Mean;
+    Mean *means = NEW(Mean, job->step_ids.count);
+    for (int pass = 0; pass < 2; pass++) {
+        VEC_EACH (index, *stage) {
+            const Rank *rank = &job->ranks.items[*index];
+            for (uint32_t i = 0; i < rank->digest->steps.count; i++) {
+                const RankStep *step = job_step(job, rank, i);
+                int64_t own = times[rank->first_step + i];
+                Mean *mean = own && step->slot != NONE ? &means[step->slot] : NULL;
+                if (mean && !pass)
+                    *mean = (Mean){mean->sum + own, mean->count + 1};
+                double load = mean && pass ? ratio_of(own * mean->count, mean->sum) : 0;
+                if (!(load >= 1.15) || has_slow_device(job, rank))
+                    continue;
+                VEC_PUSH(claim->shares, (struct StepShare){{*index, i}, fmin(1, ratio_of(own - mean->sum / mean->count, step->compute))});
+                VEC_PUSH(claim->finding.ranks, rank->id);
+                claim->finding.rank = load > *worst ? *index : claim->finding.rank;
+                *worst = fmax(*worst, load);
+            }
+        }
+    }
+    free(means);
+}
+
+static void expert_imbalance(Survey *survey)
+{
+    const Job *job = survey->job;
+    int64_t *times = expert_times(job);
+    Claim claim = claim_new(survey);
+    double worst = 0;
+    for (size_t stage = 0; stage < job->stage_count; stage++)
+        claim_hot_experts(job, &job->stages[stage], times, &claim, &worst);
+    free(times);
+    if (!claim.shares.count)
+        return;
+    claim.finding.summary = intern_format("Experts are unevenly loaded: rank %d spends %.2fx the mean time in grouped matmuls", job->ranks.items[claim.finding.rank].id, worst);
+    claim.finding.advice = intern("Raise the router's balancing loss (--moe-aux-loss-coeff), cap expert capacity, or spread the hot experts over ranks.");
+    int64_t amount = 0;
+    VEC_EACH (share, claim.shares)
+        amount += rounded(share->share * (double)job_step(job, &job->ranks.items[share->step.rank], share->step.step)->compute);
+    claim_submit(survey, &claim, CAUSE_WORKLOAD, amount / (int64_t)job->step_ids.count);
+}
+
+const Rule rule_expert_imbalance = {"expert-imbalance", HAS_OPS, "In a step, a rank's grouped matmuls take 15% longer than the mean of its stage.",
+                                    "their time above the mean", .survey = expert_imbalance};
+
+static bool is_between_stages(const Job *job, OpRef ref)
+{
+    GroupRole role = job_op_group(job, ref)->role;
+    return role == ROLE_PP || role == ROLE_MODEL || role == ROLE_WORLD;
+}
+
+/* The rank that waits least for other stages waits only for the schedule. */
+static void pipeline_bubble(Survey *survey)
+{
+    const Job *job = survey->job;
+    if (job->stage_count < 2)
+        return;
+    Claim claim = claim_new(survey);
+    int64_t least = INT64_MAX;
+    for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
+        int64_t wait = 0;
+        for (OpRef ref = {rank, 0}; ref.op < job->ranks.items[rank].digest->comm.ops.count; ref.op++) {
+            if (is_between_stages(job, ref) && job_step(job, &job->ranks.items[rank], job_op(job, ref)->step)->slot != NONE) {
+                wait += max64(0, op_exposed_wait(job, ref));
+                claim_transfer(survey, &claim, *job_match_slot(job, ref), 0);
+            }
+        }
+        VEC_PUSH(claim.finding.ranks, job->ranks.items[rank].id);
+        if (wait && wait < least) {
+            least = wait;
+            claim.finding.rank = rank;
+        }
+    }
+    claim.finding.cost = least == INT64_MAX ? 0 : least / (int64_t)job->step_ids.count;
+    claim.least = max64(1, step_share(job, 0.01));
+    claim.finding.summary = intern_format("The pipeline of %zu stages fills and drains: every rank waits at least %s a step", job->stage_count, duration_text(claim.finding.cost).text);
+    claim.finding.advice = intern("Use more micro-batches a step, or the interleaved schedule (--num-layers-per-virtual-pipeline-stage).");
+    claim_submit(survey, &claim, CAUSE_UNKNOWN, 0);
+}
+
+const Rule rule_pipeline_bubble = {"pipeline-bubble", HAS_COMM, "Every rank waits for other stages for 1% of the step.",
+                                   "the least such wait of any rank", .survey = pipeline_bubble};
+
+static void straggler(Survey *survey)
+{
+    const Job *job = survey->job;
+    for (uint32_t i = 0; i < job->stragglers.count; i++) {
+        const Straggler *culprit = &job->stragglers.items[i];
+        if (straggler_is_explained(survey, i))
+            continue;
+        Claim claim = claim_new(survey);
+        Text summary = {0};
+        verdict_headline(job, culprit, &summary);
+        summary.length--; /* its full stop */
+        claim.finding = (Finding){survey->rule, 0, text_finish(&summary), intern(verdict_advice(culprit)), .cost = culprit->saving,
+                                  .rank = culprit->rank, .step = culprit->step, .straggler = i};
+        VEC_EACH (id, culprit->ranks)
+            VEC_PUSH(claim.finding.ranks, *id);
+        claim_submit(survey, &claim, CAUSE_UNKNOWN, 0);
+    }
+}
+
+const Rule rule_straggler = {"straggler", HAS_COMM, "The verdict names a culprit, and no rule above accounts for half of its cost.",
+                             "the verdict's saving", .survey = straggler};
+
+/* Per step slot: its mean length over the ranks, and the most that one rank delays it. */
+typedef struct {
+    int64_t length, ranks, delay;
+} Slot;
+
+static Slot *measure_slots(const Job *job)
+{
+    Slot *slots = NEW(Slot, job->step_ids.count);
+    VEC_EACH (rank, job->ranks) {
+        for (size_t i = 0; i < rank->digest->steps.count; i++) {
+            const RankStep *step = job_step(job, rank, i);
+            const int64_t *figure = step->time.of;
+            if (step->slot == NONE || !known(figure[FIGURE_STEP]))
+                continue;
+            Slot *slot = &slots[step->slot];
+            bool is_culprit = false;
+            VEC_EACH (culprit, job->stragglers)
+                is_culprit |= rank_list_has(&culprit->ranks, rank->id);
+            *slot = (Slot){slot->length + figure[FIGURE_STEP], slot->ranks + 1, max64(slot->delay, is_culprit ? figure[FIGURE_DELAY] : 0)};
+        }
+    }
+    for (size_t i = 0; i < job->step_ids.count; i++)
+        slots[i].length /= max64(1, slots[i].ranks);
+    return slots;
+}
+
+static void step_outlier(Survey *survey)
+{
+    const Job *job = survey->job;
+    size_t count = job->step_ids.count;
+    if (count < 3)
+        return;
+    Slot *slots = measure_slots(job);
+    int64_t *values = NEW(int64_t, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = slots[i].delay;
+    int64_t usual_delay = median(values, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = slots[i].length;
+    int64_t usual = median(values, count);
+    size_t worst = 0;
+    int outliers = 0;
+    int64_t unexplained = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t excess = slots[i].length - usual;
+        worst = slots[i].length > slots[worst].length ? i : worst;
+        outliers += excess * 5 > usual;
+        if (excess * 5 > usual && max64(survey->stalled[i], slots[i].delay - usual_delay) * 2 < excess)
+            unexplained += excess;
+    }
+    if (outliers) {
+        Claim claim = claim_new(survey);
+        VEC_EACH (rank, job->ranks)
+            VEC_PUSH(claim.finding.ranks, rank->id);
+        claim.finding.rank = 0;
+        claim.finding.step = rank_find_step(job->ranks.items, job->step_ids.items[worst]);
+        claim.finding.cost = unexplained ? unexplained / (int64_t)count : UNKNOWN;
+        claim.finding.summary = intern_format("Step %lld takes %s, against a median of %s; %d of %zu steps are slow%s", (long long)job->step_ids.items[worst],
+                                              duration_text(slots[worst].length).text, duration_text(usual).text, outliers, count,
+                                              unexplained ? "" : ", for reasons billed in other findings");
+        claim.finding.advice = intern("Compare that step with the others (c on it), and look for periodic work: checkpoints, evaluation, logging.");
+        claim_submit(survey, &claim, CAUSE_UNKNOWN, 0);
+    }
+    free(values);
+    free(slots);
+}
+
+const Rule rule_step_outlier = {"step-outlier", HAS_STEPS, "Of three or more steps, one takes 20% longer than the median.",
+                                "the excess that no other finding explains, over all steps", .survey = step_outlier};

@@ -1,0 +1,53 @@
+/* What a job rule works with. */
+#ifndef RANKSCOPE_ANALYSIS_RULES_SURVEY_H
+#define RANKSCOPE_ANALYSIS_RULES_SURVEY_H
+
+#include "analysis/blame/replay.h"
+#include "analysis/rules/advisor.h"
+
+/* A finding whose cost is still to be replayed. Rules fill one or more of its parts. */
+typedef struct {
+    Finding finding;
+    int64_t least; /* it is dropped if it costs less */
+    bool *involved; /* per rank; NULL until claim_members */
+    VEC(SortKey) transfers; /* nanoseconds off a match */
+    VEC(struct StepShare {
+        Sample step;
+        double share; /* off its compute */
+    }) shares;
+    VEC(struct Sighting {
+        uint32_t rank;
+        const Observation *observation;
+    }) sightings;
+} Claim;
+
+struct Survey {
+    const Job *job;
+    uint32_t rule;
+    float *unbilled; /* per match: its transfer time that no rule has taken */
+    VEC(Claim) claims;
+    int64_t *stalled; /* per step slot: the longest stall that a rank rule placed there */
+};
+
+/* An empty claim for the running rule, with an unknown cost. */
+Claim claim_new(const Survey *survey);
+/* Bills up to `time` of a match's transfer, and cites the match. Returns what was billed. */
+int64_t claim_transfer(Survey *survey, Claim *claim, uint32_t match, double time);
+/* Adds the match's members to the claim's ranks. */
+void claim_members(const Survey *survey, Claim *claim, const Match *match);
+/* Hands the claim over. If it accounts for a straggler with this cause, which takes `amount`
+ * nanoseconds a step, it takes that straggler's place and cost. */
+void claim_submit(Survey *survey, Claim *claim, Cause cause, int64_t amount);
+void claim_free(Claim *claim);
+bool straggler_is_explained(const Survey *survey, size_t straggler);
+
+/* Merges the ranks' observations of the running rule into claims. */
+void survey_observations(Survey *survey);
+/* Adds what an observation saves to a fix. */
+void fix_observation(const Job *job, uint32_t rank, const Saving *saving, Fix *fix);
+
+extern const Rule rule_rdma_retransmit, rule_slow_link, rule_unaligned_transfer, rule_overlap_contention,
+    rule_small_transfers, rule_exposed_communication, rule_core_throttle, rule_expert_imbalance,
+    rule_pipeline_bubble, rule_straggler, rule_step_outlier;
+
+#endif

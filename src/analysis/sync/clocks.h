@@ -1,0 +1,35 @@
+/* Clock offsets, from the ends of matched ops. Starts are never used: they hold the lateness
+ * that is being looked for. */
+#ifndef RANKSCOPE_ANALYSIS_SYNC_CLOCKS_H
+#define RANKSCOPE_ANALYSIS_SYNC_CLOCKS_H
+
+#include "analysis/sync/sequence.h"
+
+typedef struct {
+    int64_t doubt; /* orders the links, surest first */
+    uint32_t from, to;
+    int64_t offset, error;
+} ClockLink;
+
+typedef VEC(ClockLink) ClockLinks;
+
+/* Does nothing if the alignment failed. */
+void clock_links_add(ClockLinks *links, uint32_t from, uint32_t to, const Alignment *alignment);
+/* Sets each rank's clock, offset and error along the surest links that connect them. */
+void clocks_solve(Job *job, ClockLinks *links);
+
+/* How far apart two ranks' aligned times may be for one moment. */
+static inline int64_t clock_tolerance(const Job *job, uint32_t a, uint32_t b)
+{
+    return 250 * MICROSECOND + 4 * (job->ranks.items[a].clock_error + job->ranks.items[b].clock_error);
+}
+
+typedef struct {
+    int64_t offset; /* from the first host of its aligned set */
+    int64_t error;
+} HostClock;
+
+/* Both UNKNOWN if no matched op ties the host to the job's first rank. */
+HostClock host_clock(const Job *job, uint32_t host);
+
+#endif
