@@ -1,0 +1,77 @@
+cmake_minimum_required(VERSION 3.16)
+project(rankscope VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Terminal explorer for Ascend profiles of distributed training jobs")
+
+option(RANKSCOPE_WERROR "Treat warnings as errors" OFF)
+option(RANKSCOPE_STATIC "Link a single file that needs no library at run time" OFF)
+option(BUILD_TESTING "Build the tests, if cmocka is installed" ON)
+set(RANKSCOPE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Sums of times from a damaged file may wrap, and must not be undefined.
+add_compile_options(-Wall -Wextra -fwrapv)
+add_compile_definitions(_GNU_SOURCE XXH_INLINE_ALL NCURSES_WIDECHAR=1)
+set(STRICT_WARNINGS -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2)
+if(RANKSCOPE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(RANKSCOPE_SANITIZE)
+  add_compile_options(-fsanitize=${RANKSCOPE_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${RANKSCOPE_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED sqlite3>=3.26 jansson ncursesw libutf8proc)
+find_path(UTHASH_INCLUDE uthash.h REQUIRED)
+find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
+if(RANKSCOPE_STATIC)
+  set(LINK_FLAGS -static ${LIBRARIES_STATIC_LDFLAGS})
+else()
+  set(LINK_FLAGS ${LIBRARIES_LDFLAGS})
+endif()
+
+file(GLOB_RECURSE CACHED_LOGIC CONFIGURE_DEPENDS src/base/* src/model/* src/analysis/*)
+add_custom_command(
+  OUTPUT generated/build_id.h
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DPROCESSOR=${CMAKE_SYSTEM_PROCESSOR}
+          -DOUTPUT=${PROJECT_BINARY_DIR}/generated/build_id.h
+          -P ${PROJECT_SOURCE_DIR}/cmake/build_id.cmake
+  DEPENDS ${CACHED_LOGIC} cmake/build_id.cmake)
+
+# ncurses reads a compiled entry from $TERMINFO when it starts with "b64:".
+find_program(TIC tic REQUIRED)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/fallback.terminfo)
+execute_process(COMMAND ${TIC} -I -0 -q -Q2 ${PROJECT_SOURCE_DIR}/cmake/fallback.terminfo
+                OUTPUT_VARIABLE TERMINFO)
+string(REGEX MATCH "b64:[^ \t\n]+" TERMINFO "${TERMINFO}")
+if(NOT TERMINFO)
+  message(FATAL_ERROR "tic could not compile cmake/fallback.terminfo")
+endif()
+file(GENERATE OUTPUT generated/fallback_terminfo.h
+     CONTENT "#define FALLBACK_TERMINFO \"${TERMINFO}\"\n")
+
+file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS
+     src/base/*.c src/model/*.c src/analysis/*.c src/ui/*.c src/demo/*.c)
+add_library(rankscope_core STATIC ${SOURCES} generated/build_id.h)
+target_include_directories(rankscope_core PUBLIC src PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(rankscope_core SYSTEM PUBLIC
+                           ${LIBRARIES_INCLUDE_DIRS} ${UTHASH_INCLUDE} ${XXHASH_INCLUDE})
+target_compile_definitions(rankscope_core PUBLIC RANKSCOPE_VERSION="${PROJECT_VERSION}")
+target_compile_options(rankscope_core PRIVATE ${STRICT_WARNINGS})
+target_link_libraries(rankscope_core PUBLIC ${LINK_FLAGS} Threads::Threads m)
+
+add_executable(rankscope src/main.c src/options.c)
+target_compile_options(rankscope PRIVATE ${STRICT_WARNINGS})
+target_link_libraries(rankscope PRIVATE rankscope_core)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

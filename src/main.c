@@ -1,0 +1,231 @@
+/* The commands. */
+#include "options.h"
+#include "ui/output/chrome_trace.h"
+#include "ui/output/report.h"
+#include "ui/output/safe_text.h"
+#include "ui/panes/explorer.h"
+#include "ui/tables/tables.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE, STATUS_PARTIAL, STATUS_FINDING, STATUS_SIGNAL = 128 };
+
+static int complain_with(int status, const Error *error)
+{
+    complain("%s", error->message);
+    return status;
+}
+
+static void name_unreadable(const Library *library)
+{
+    for (const File *file = library->files; file && file < library->files + library->file_count; file++) {
+        if (file->status == FILE_UNREADABLE || (file->status == FILE_IGNORED && !library->captures.count))
+            complain("%s: %s", file->source->path, str_text(file->problem));
+        else if (file->status == FILE_READ && file->detail_problem)
+            complain("%s: only its ops could be read: %s", file->source->path, str_text(file->detail_problem));
+    }
+}
+
+static int closing_status(const Options *options, const Workspace *workspace)
+{
+    name_unreadable(&workspace->library);
+    name_unreadable(&workspace->baseline_library);
+    if (!workspace->job)
+        return STATUS_FAILED;
+    const Advice *advice = workspace->advice;
+    for (size_t i = 0; options->fail_on >= 0 && advice && i < advice->findings.count; i++)
+        if ((int)advice->findings.items[i].priority >= options->fail_on && selects_any(&workspace->options.ranks, &advice->findings.items[i].ranks))
+            return STATUS_FINDING;
+    return workspace_failures(workspace) ? STATUS_PARTIAL : STATUS_DONE;
+}
+
+static bool write_table(const Options *options, Workspace *workspace, Scope scope)
+{
+    const Request *request = &options->request;
+    Listing listing = {request->table, scope, options->format, .filter = request->filter, .top = (size_t)options->top};
+    if (request->sort)
+        sorting_parse(request->table, request->sort, &listing.sorting);
+    return write_listing(workspace, &listing, stdout);
+}
+
+static int write_output(const Options *options, Workspace *workspace)
+{
+    Error error;
+    Scope scope;
+    if (!request_scope(&options->request, workspace, &scope, &error))
+        return complain_with(STATUS_USAGE, &error);
+    size_t captures = workspace->library.captures.count;
+    if (captures > 1 && !options->workspace.capture)
+        complain("these paths hold %zu captures; this is the newest (--capture N opens another)", captures);
+    if (options->command == COMMAND_TRACE)
+        return write_chrome_trace(workspace, &workspace->options.ranks, &workspace->options.steps, stdout, NULL, &error) ? STATUS_DONE : complain_with(STATUS_FAILED, &error);
+    if (options->request.table)
+        return write_table(options, workspace, scope) ? STATUS_DONE : STATUS_PARTIAL;
+    write_report(workspace, options->format, (size_t)options->top, stdout);
+    return STATUS_DONE;
+}
+
+static int run_batch(const Options *options, Workspace *workspace)
+{
+    const TableDef *table = options->request.table;
+    bool needs_advice = options->fail_on >= 0 || options->request.finding ||
+                        (table ? table->origin == FROM_ADVICE : options->command != COMMAND_TRACE);
+    workspace->options.library.observe = needs_advice;
+    Error error;
+    if (!workspace_load(workspace, NULL, &error))
+        return complain_with(STATUS_FAILED, &error);
+    if (workspace->job && needs_advice)
+        workspace_advise(workspace, NULL);
+    int status = STATUS_DONE;
+    if (workspace->job)
+        status = write_output(options, workspace);
+    else if (table == &capture_table)
+        write_table(options, workspace, WHOLE_JOB);
+    int closing = closing_status(options, workspace);
+    return status && status != STATUS_PARTIAL ? status : closing ? closing : status;
+}
+
+static int run_explorer(const Options *options, Workspace *workspace)
+{
+    Error error;
+    int signal = 0;
+    bool interactive = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && options->format == FORMAT_TEXT && options->fail_on < 0;
+    ExploreStatus status = interactive ? explore(workspace, &options->request, options->terminal, &signal, &error) : EXPLORE_NO_TERMINAL;
+    if (status == EXPLORE_NO_TERMINAL)
+        return run_batch(options, workspace);
+    if (status == EXPLORE_FAILED)
+        return complain_with(workspace->job ? STATUS_USAGE : STATUS_FAILED, &error);
+    if (signal)
+        return STATUS_SIGNAL + signal;
+    return status == EXPLORE_CANCELLED ? STATUS_DONE : closing_status(options, workspace);
+}
+
+/* A batch script has a task count too, but only the tasks that srun starts have a step. */
+static void take_slurm_shard(LibraryOptions *library)
+{
+    const char *task = getenv("SLURM_PROCID");
+    const char *count = getenv("SLURM_STEP_NUM_TASKS");
+    if (!count && !getenv("SLURM_JOB_ID"))
+        count = getenv("SLURM_NTASKS");
+    if (!library->shard_count && task && count && strtoul(task, NULL, 10) < strtoul(count, NULL, 10)) {
+        library->shard = strtoul(task, NULL, 10);
+        library->shard_count = strtoul(count, NULL, 10);
+    }
+}
+
+static int run_index(Workspace *workspace)
+{
+    Library *library = &workspace->library;
+    LibraryOptions *options = &workspace->options.library;
+    options->observe = true;
+    take_slurm_shard(options);
+    Error error;
+    if (!library_load(library, options, NULL, &error))
+        return complain_with(STATUS_FAILED, &error);
+    name_unreadable(library);
+    if (!library->all_cached) {
+        complain("cannot write the cache in %s; choose another folder with --cache-dir", options->cache_folder ? options->cache_folder : "$HOME");
+        return STATUS_FAILED;
+    }
+    size_t read = library_count(library, FILE_READ) + library_count(library, FILE_DUPLICATE);
+    size_t failures = workspace_failures(workspace);
+    printf("Indexed %zu of %zu files.\n", read, (size_t)library->file_count);
+    return !failures ? STATUS_DONE : read || library_count(library, FILE_PENDING) ? STATUS_PARTIAL : STATUS_FAILED;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
+{
+    (void)status, (void)type, (void)position;
+    return remove(path);
+}
+
+static int write_demo(const Options *options)
+{
+    SimTruth truth;
+    Error error;
+    if (!sim_write(&options->demo, options->write_folder, &truth, &error))
+        return complain_with(STATUS_FAILED, &error);
+    printf("Wrote a simulated job of %d ranks and %lld ops, with steps of %s.\n", options->demo.tp * options->demo.pp * options->demo.dp,
+           (long long)truth.op_count, duration_text(truth.step_ns).text);
+    for (const SimCulprit *culprit = truth.culprits; culprit < truth.culprits + truth.culprit_count; culprit++) {
+        Text ranks = {0};
+        text_add_ranks(&ranks, &(RankList){culprit->ranks, culprit->rank_count, culprit->rank_count});
+        printf("Planted: %s on %s, which costs %s a step.\n", sim_fault_name(culprit->fault), ranks.bytes, duration_text(culprit->alone_ns).text);
+        text_free(&ranks);
+    }
+    sim_truth_free(&truth);
+    return STATUS_DONE;
+}
+
+static int run_demo(Options *options, Workspace *workspace)
+{
+    if (options->write_folder)
+        return write_demo(options);
+    char *scratch = xformat("%s/rankscope-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir);
+    Error error;
+    int status = STATUS_FAILED;
+    if (mkdtemp(scratch)) {
+        signal(SIGPIPE, SIG_IGN); /* so that a closed pipe leaves no files behind */
+        const char *folder = str_text(intern_format("%s/demo", scratch));
+        workspace->options.library = (LibraryOptions){.paths = &folder, .path_count = 1};
+        workspace->options.reopen = str_text(intern_format(" demo%s", text_string(&options->demo_words)));
+        status = sim_write(&options->demo, folder, NULL, &error) ? run_explorer(options, workspace) : complain_with(STATUS_FAILED, &error);
+        nftw(scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    } else {
+        complain("cannot make a folder for the demo at %s (set TMPDIR): %s", scratch, strerror(errno));
+    }
+    free(scratch);
+    return status;
+}
+
+static int run_table(const Options *options, Workspace *workspace)
+{
+    if (options->workspace.library.path_count)
+        return run_batch(options, workspace);
+    if (options->request.table)
+        write_table(options, workspace, WHOLE_JOB);
+    for (const TableDef *const *def = all_tables; !options->request.table && *def; def++)
+        printf("%-14s %s\n", (*def)->name, (*def)->help);
+    return STATUS_DONE;
+}
+
+static int run(Options *options, Workspace *workspace)
+{
+    switch (options->command) {
+    case COMMAND_HELP: options_print_help(stdout); return STATUS_DONE;
+    case COMMAND_VERSION: puts("rankscope " RANKSCOPE_VERSION); return STATUS_DONE;
+    case COMMAND_EXPLORE: return run_explorer(options, workspace);
+    case COMMAND_TABLE: return run_table(options, workspace);
+    case COMMAND_INDEX: return run_index(workspace);
+    case COMMAND_DEMO: return run_demo(options, workspace);
+    default: return run_batch(options, workspace);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    Options options;
+    Error error;
+    if (!options_parse(argc, argv, &options, &error)) {
+        complain("%s (see rankscope --help)", error.message);
+        options_free(&options);
+        return STATUS_USAGE;
+    }
+    parallel_set_jobs(options.jobs ? (int)options.jobs : parallel_default_jobs());
+    char *default_cache = cache_default_folder();
+    Workspace workspace = {.options = options.workspace};
+    const char **cache = &workspace.options.library.cache_folder;
+    *cache = options.no_cache ? NULL : *cache ? *cache : default_cache;
+    int status = run(&options, &workspace);
+    if (status < STATUS_SIGNAL && (fflush(stdout) || ferror(stdout)) && errno != EPIPE) {
+        complain("cannot write the output: %s", strerror(errno));
+        status = STATUS_FAILED;
+    }
+    workspace_free(&workspace);
+    options_free(&options);
+    free(default_cache);
+    return status;
+}

@@ -1,0 +1,294 @@
+#include "options.h"
+
+#include "model/limits.h"
+#include "ui/tables/tables.h"
+
+#include <errno.h>
+#include <getopt.h>
+
+typedef enum {
+    OPT_RANK = 256, OPT_STEP, OPT_CAPTURE, OPT_BASELINE, OPT_FORMAT, OPT_TOP, OPT_SORT, OPT_FILTER, OPT_FAIL_ON,
+    OPT_OP, OPT_TYPE, OPT_GROUP, OPT_FINDING, OPT_AGAINST, OPT_FIGURE,
+    OPT_JOBS, OPT_NO_CACHE, OPT_CACHE_DIR, OPT_SHARD,
+    OPT_PANE, OPT_AT, OPT_ROW, OPT_SPAN, OPT_STACK, OPT_PATH, OPT_LAYOUT, OPT_ASCII, OPT_NO_COLOR, OPT_MOUSE,
+    OPT_WRITE, OPT_TP, OPT_PP, OPT_DP, OPT_LAYERS, OPT_MICROBATCHES, OPT_STEPS, OPT_LEVEL, OPT_SEED, OPT_FAULT,
+    OPT_HELP, OPT_VERSION,
+} OptionId;
+
+/* In the order of OptionId. `heading` starts a section of the help. */
+static const struct {
+    const char *name, *argument, *help, *heading;
+} specs[] = {
+    {"rank", "LIST", "show only these ranks, such as 0-3,8; all are still analysed", "What to show"},
+    {"step", "LIST", "analyse and show only these steps", NULL},
+    {"capture", "N", "the Nth newest, where the paths hold several captures", NULL},
+    {"baseline", "PATH", "another run, for compare and op-types", NULL},
+    {"format", "FORMAT", "text, csv or json", NULL},
+    {"top", "N", "only the N costliest rows", NULL},
+    {"sort", "KEY", "sort by a column; -KEY reverses it", NULL},
+    {"filter", "WORDS", "only rows with all the words; KEY:WORD looks in one column", NULL},
+    {"fail-on", "PRIORITY", "exit with 4 if a finding is at least low, medium or high", NULL},
+    {"op", "N", "op: the op with this index", "Single tables"},
+    {"type", "TYPE", "ops: only this op type", NULL},
+    {"group", "NAME", "comm, groups: only this group", NULL},
+    {"finding", "RULE", "ops: only the evidence of this finding", NULL},
+    {"against", "WHAT", "compare: peers, steps, baseline, or a rank", NULL},
+    {"figure", "KEY", "heatmap: a figure of the steps table", NULL},
+    {"jobs", "N", "worker threads; by default the CPUs that you may use, up to 16", "Reading"},
+    {"no-cache", NULL, "neither read nor write the cache", NULL},
+    {"cache-dir", "DIR", "instead of $XDG_CACHE_HOME/rankscope", NULL},
+    {"shard", "I/N", "index: part I of N, from 0; under srun, the task's own", NULL},
+    {"pane", "NAME", "start on this pane; names are those of the tables", "Explorer (y shows these for the view on screen)"},
+    {"at", "RANK:STEP", "what that pane is about: 3, 3:11, :11, or 3.1:11 for device 1", NULL},
+    {"row", "N", "the selected row", NULL},
+    {"span", "NS", "timeline: nanoseconds across", NULL},
+    {"stack", "LIST", "timeline: ranks to stack below", NULL},
+    {"path", NULL, "timeline: show the critical path", NULL},
+    {"layout", "LAYOUT", "heatmap: steps, hosts or stages", NULL},
+    {"ascii", NULL, "draw with ASCII only", NULL},
+    {"no-color", NULL, "draw without colour, as NO_COLOR does", NULL},
+    {"mouse", NULL, "use the mouse, which keeps it from selecting text", NULL},
+    {"write", "DIR", "keep the simulated files there, and do not open them", "Demo"},
+    {"tp", "N", "tensor-parallel size", NULL},
+    {"pp", "N", "pipeline stages", NULL},
+    {"dp", "N", "data-parallel replicas", NULL},
+    {"layers", "N", "layers per stage", NULL},
+    {"microbatches", "N", "micro-batches per step", NULL},
+    {"steps", "N", "steps to record", NULL},
+    {"level", "N", "profiler level, 0 to 2", NULL},
+    {"seed", "N", "chooses the noise and the culprit", NULL},
+    {"fault", "NAME", "the planted fault, or none; a wrong name lists them", NULL},
+    {"help", NULL, "this help", "Other"},
+    {"version", NULL, "the version", NULL},
+};
+
+void options_print_help(FILE *out)
+{
+    fputs("rankscope finds who slows a distributed Ascend training job, why, and at what cost.\n\n"
+          "Usage:\n"
+          "  rankscope PATH...              explore; prints the report if stdout is no terminal\n"
+          "  rankscope report PATH...       verdict, time split and findings\n"
+          "  rankscope table NAME PATH...   any pane's rows; `rankscope table` lists the names\n"
+          "  rankscope trace PATH...        Chrome trace JSON on aligned clocks, for Perfetto\n"
+          "  rankscope index PATH...        fill the cache ahead of time\n"
+          "  rankscope demo                 explore a simulated job\n\n"
+          "PATH is a cluster folder, one rank's folder or a DB file.\n", out);
+    for (size_t i = 0; i < COUNT_OF(specs); i++) {
+        if (specs[i].heading)
+            fprintf(out, "\n%s:\n", specs[i].heading);
+        fprintf(out, "  --%s %-*s%s\n", specs[i].name, 17 - (int)strlen(specs[i].name), specs[i].argument ? specs[i].argument : "", specs[i].help);
+    }
+    fputs("\nExit status: 0 done, 1 nothing could be read or written, 2 wrong usage,\n"
+          "3 done but some files were unreadable, 4 a finding reached --fail-on.\n", out);
+}
+
+/* Reads a number that ends at one of `ends`, or at the end of the text, and moves past it. */
+static bool take_number(const char **text, const char *ends, int64_t least, int64_t most, int64_t *number)
+{
+    char *end = NULL;
+    errno = 0;
+    *number = strtoll(*text, &end, 10);
+    bool valid = **text >= '0' && **text <= '9' && !errno && strchr(ends, *end) && *number >= least && *number <= most;
+    *text = end;
+    return valid;
+}
+
+static bool parse_number(const char *text, int64_t least, int64_t most, int64_t *number)
+{
+    return take_number(&text, "", least, most, number);
+}
+
+static bool parse_int(const char *text, int least, int *number)
+{
+    int64_t wide = 0;
+    bool valid = parse_number(text, least, INT32_MAX, &wide);
+    *number = (int)wide;
+    return valid;
+}
+
+/* The position of a word among some that end with NULL, or -1. */
+static int choice_of(const char *text, const char *const *choices)
+{
+    for (int i = 0; choices[i]; i++)
+        if (!strcasecmp(text, choices[i]))
+            return i;
+    return -1;
+}
+
+static bool parse_shard(const char *text, LibraryOptions *library)
+{
+    int64_t shard = 0;
+    int64_t count = 0;
+    bool valid = take_number(&text, "/", 0, INT32_MAX, &shard) && *text && parse_number(text + 1, shard + 1, INT32_MAX, &count);
+    library->shard = (size_t)shard;
+    library->shard_count = (size_t)count;
+    return valid;
+}
+
+static bool parse_at(const char *text, Request *request)
+{
+    if (*text != ':' && !take_number(&text, ".:", 0, MAX_RANK_ID, &request->pane_rank))
+        return false;
+    if (*text == '.' && (text++, !take_number(&text, ":", 0, INT32_MAX, &request->pane_device)))
+        return false;
+    return !*text || parse_number(text + 1, 0, INT64_MAX, &request->pane_step);
+}
+
+static bool parse_against(const char *text, Request *request)
+{
+    static const Against meanings[] = {AGAINST_RANK, AGAINST_PEERS, AGAINST_STEPS, AGAINST_BASELINE};
+    request->against = meanings[1 + choice_of(text, (const char *const[]){"peers", "steps", "baseline", NULL})];
+    return request->against != AGAINST_RANK || parse_int(text, 0, &request->other_rank);
+}
+
+static bool parse_figure(const char *text, Figure *figure)
+{
+    for (*figure = 0; *figure < FIGURE_COUNT; ++*figure)
+        if (!strcmp(figure_column(*figure)->key, text))
+            return true;
+    return false;
+}
+
+static bool parse_fault(const char *text, SimFault *fault, Error *error)
+{
+    Text names = {0};
+    for (*fault = 0; *fault < FAULT_COUNT && strcmp(sim_fault_name(*fault), text) != 0; ++*fault) {
+        text_separate(&names, ", ");
+        text_add(&names, sim_fault_name(*fault));
+    }
+    Str listed = text_finish(&names);
+    return *fault < FAULT_COUNT || fail(error, "--fault takes one of: %s", str_text(listed));
+}
+
+static bool take_demo_option(OptionId id, const char *text, Options *options, Error *error)
+{
+    SimOptions *demo = &options->demo;
+    int *sizes[] = {&demo->tp, &demo->pp, &demo->dp, &demo->layers, &demo->microbatches, &demo->steps, &demo->level};
+    int64_t seed = 0;
+    text_addf(&options->demo_words, " --%s %s", specs[id - OPT_RANK].name, text);
+    if (id == OPT_FAULT)
+        return parse_fault(text, &demo->fault, error);
+    if (id != OPT_SEED)
+        return parse_int(text, id != OPT_LEVEL, sizes[id - OPT_TP]);
+    bool valid = parse_number(text, 0, INT64_MAX, &seed);
+    demo->seed = (uint64_t)seed;
+    return valid;
+}
+
+static bool take_option(OptionId id, const char *text, Options *options, Error *error)
+{
+    Request *request = &options->request;
+    WorkspaceOptions *workspace = &options->workspace;
+    int number = 0;
+    switch (id) {
+    case OPT_RANK: return selection_parse(text, &workspace->ranks);
+    case OPT_STEP: return selection_parse(text, &workspace->steps);
+    case OPT_CAPTURE:
+        workspace->capture = parse_int(text, 1, &number) ? (uint32_t)number - 1 : NONE;
+        return workspace->capture != NONE;
+    case OPT_BASELINE: workspace->baseline = text; break;
+    case OPT_FORMAT:
+        number = choice_of(text, (const char *const[]){"text", "csv", "json", NULL});
+        options->format = (Format)number;
+        break;
+    case OPT_TOP: return parse_number(text, 1, INT64_MAX, &options->top);
+    case OPT_SORT: request->sort = text; break;
+    case OPT_FILTER: request->filter = text; break;
+    case OPT_FAIL_ON: number = options->fail_on = choice_of(text, (const char *const[]){"low", "medium", "high", NULL}); break;
+    case OPT_OP: return parse_number(text, 0, NONE - 1, &request->op);
+    case OPT_TYPE: request->type = text; break;
+    case OPT_GROUP: request->group = text; break;
+    case OPT_FINDING: request->finding = text; break;
+    case OPT_AGAINST: return parse_against(text, request);
+    case OPT_FIGURE: return parse_figure(text, &request->figure);
+    case OPT_JOBS: return parse_number(text, 1, 4096, &options->jobs);
+    case OPT_NO_CACHE: options->no_cache = true; break;
+    case OPT_CACHE_DIR: workspace->library.cache_folder = text; break;
+    case OPT_SHARD: return parse_shard(text, &workspace->library);
+    case OPT_PANE: return (request->table = table_named(text));
+    case OPT_AT: return parse_at(text, request);
+    case OPT_ROW: return parse_number(text, 1, INT64_MAX, &request->row);
+    case OPT_SPAN: return parse_number(text, 1, INT64_C(1) << 56, &request->span);
+    case OPT_STACK: return selection_parse(text, &request->stack);
+    case OPT_PATH: request->with_path = true; break;
+    case OPT_LAYOUT: request->layout = number = choice_of(text, (const char *const[]){"steps", "hosts", "stages", NULL}); break;
+    case OPT_ASCII: options->terminal.ascii = true; break;
+    case OPT_NO_COLOR: options->terminal.no_colour = true; break;
+    case OPT_MOUSE: options->terminal.mouse = true; break;
+    case OPT_WRITE: options->write_folder = text; break;
+    case OPT_HELP: options->command = COMMAND_HELP; break;
+    case OPT_VERSION: options->command = COMMAND_VERSION; break;
+    default: return take_demo_option(id, text, options, error);
+    }
+    return number >= 0;
+}
+
+static bool take_options(int argc, char **argv, Options *options, Error *error)
+{
+    struct option table[COUNT_OF(specs) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(specs); i++)
+        table[i] = (struct option){specs[i].name, specs[i].argument ? required_argument : no_argument, NULL, OPT_RANK + (int)i};
+    for (int id = 0; (id = getopt_long(argc, argv, ":hV", table, NULL)) != -1;) {
+        if (id == ':')
+            return fail(error, "%s needs a value", argv[optind - 1]);
+        if (id == '?')
+            return fail(error, "unknown option %s", argv[optind - 1]);
+        id = id == 'h' ? OPT_HELP : id == 'V' ? OPT_VERSION : id;
+        fail(error, "--%s cannot be '%.200s': %s", specs[id - OPT_RANK].name, optarg ? optarg : "", specs[id - OPT_RANK].help);
+        if (!take_option((OptionId)id, optarg, options, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_command(const Options *options, Error *error)
+{
+    Command command = options->command;
+    const Request *request = &options->request;
+    const TableDef *table = request->table ? request->table : &ranks_table;
+    bool needs_no_path = command == COMMAND_DEMO || (command == COMMAND_TABLE && (!request->table || table == &rules_table));
+    if (!options->workspace.library.path_count && !needs_no_path)
+        return fail(error, "give the path of a capture, or try: rankscope demo");
+    if (command == COMMAND_DEMO && options->workspace.library.path_count)
+        return fail(error, "demo takes no path; --write DIR keeps its files");
+    if (command != COMMAND_DEMO && (options->demo_words.length || options->write_folder))
+        return fail(error, "%s is an option of `rankscope demo`", options->write_folder ? "--write" : options->demo_words.bytes + 1);
+    if (command != COMMAND_INDEX && options->workspace.library.shard_count)
+        return fail(error, "--shard is an option of `rankscope index`");
+    if (command == COMMAND_INDEX && options->no_cache)
+        return fail(error, "index only fills the cache, so --no-cache leaves it nothing to do");
+    Sorting sorting;
+    if (request->sort && !sorting_parse(table == &timeline_table && command != COMMAND_TABLE ? &ops_table : table, request->sort, &sorting))
+        return fail(error, "the table %s has no column '%s'", table->name, request->sort);
+    return command != COMMAND_DEMO || sim_check(&options->demo, error);
+}
+
+bool options_parse(int argc, char **argv, Options *options, Error *error)
+{
+    static const char *const commands[] = {"report", "table", "trace", "index", "demo", NULL};
+    *options = (Options){.request = DEFAULT_REQUEST, .fail_on = -1, .demo = sim_default_options()};
+    if (!take_options(argc, argv, options, error))
+        return false;
+    if (options->command != COMMAND_EXPLORE)
+        return true;
+    char **words = argv + optind;
+    options->command = (Command)(*words ? 1 + choice_of(*words, commands) : COMMAND_EXPLORE);
+    words += options->command != COMMAND_EXPLORE;
+    if (options->command == COMMAND_TABLE && *words) {
+        options->request.table = table_named(*words);
+        if (!options->request.table)
+            return fail(error, "there is no table '%s'; `rankscope table` lists them", *words);
+        words++;
+    }
+    options->workspace.library.paths = (const char *const *)words;
+    options->workspace.library.path_count = (size_t)(argv + argc - words);
+    return check_command(options, error);
+}
+
+void options_free(Options *options)
+{
+    VEC_FREE(options->workspace.ranks);
+    VEC_FREE(options->workspace.steps);
+    VEC_FREE(options->request.stack);
+    text_free(&options->demo_words);
+}

@@ -1,0 +1,40 @@
+/* The command line. */
+#ifndef RANKSCOPE_OPTIONS_H
+#define RANKSCOPE_OPTIONS_H
+
+#include "demo/simulator.h"
+#include "ui/output/writer.h"
+#include "ui/panes/terminal.h"
+#include "ui/request.h"
+
+typedef enum {
+    COMMAND_EXPLORE,
+    COMMAND_REPORT,
+    COMMAND_TABLE,
+    COMMAND_TRACE,
+    COMMAND_INDEX,
+    COMMAND_DEMO,
+    COMMAND_HELP,
+    COMMAND_VERSION,
+} Command;
+
+typedef struct {
+    Command command;
+    WorkspaceOptions workspace;
+    Request request;
+    TerminalOptions terminal;
+    Format format;
+    int64_t top, jobs;
+    int fail_on; /* a Priority, or -1 */
+    bool no_cache;
+    const char *write_folder;
+    SimOptions demo;
+    Text demo_words; /* the options that shaped it */
+} Options;
+
+/* The options point into `argv`. Free them whatever the outcome. */
+bool options_parse(int argc, char **argv, Options *options, Error *error);
+void options_free(Options *options);
+void options_print_help(FILE *out);
+
+#endif

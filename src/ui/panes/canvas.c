@@ -1,0 +1,210 @@
+#include "ui/panes/canvas.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "ui/output/safe_text.h"
+
+#include <curses.h>
+#include <math.h>
+
+static bool ascii;
+static attr_t attributes[STYLE_COUNT];
+static Text safe; /* scratch */
+
+/* The background stays the terminal's own, so these are mid tones that read on dark and light. */
+static const struct {
+    short of_256, of_8; /* -1 for the default */
+    attr_t always, without_colour;
+} styles[STYLE_COUNT] = {
+    [STYLE_PLAIN] = {-1, -1, A_NORMAL, A_NORMAL},
+    [STYLE_DIM] = {244, -1, A_NORMAL, A_NORMAL},
+    [STYLE_BOLD] = {-1, -1, A_BOLD, A_NORMAL},
+    [STYLE_ACCENT] = {32, COLOR_CYAN, A_BOLD, A_NORMAL},
+    [STYLE_BRAND] = {32, COLOR_CYAN, A_BOLD | A_REVERSE, A_NORMAL},
+    [STYLE_HEADER] = {-1, -1, A_BOLD, A_UNDERLINE},
+    [STYLE_SELECTED] = {-1, -1, A_REVERSE, A_NORMAL},
+    [STYLE_LOW] = {35, COLOR_GREEN, A_BOLD, A_NORMAL},
+    [STYLE_MEDIUM] = {172, COLOR_YELLOW, A_BOLD, A_NORMAL},
+    [STYLE_HIGH] = {196, COLOR_RED, A_BOLD, A_NORMAL},
+    [STYLE_COMPUTE] = {32, COLOR_CYAN, A_NORMAL, A_NORMAL},
+    [STYLE_TRANSFER] = {134, COLOR_MAGENTA, A_NORMAL, A_NORMAL},
+    [STYLE_WAIT] = {172, COLOR_YELLOW, A_NORMAL, A_NORMAL},
+    [STYLE_HOST] = {35, COLOR_GREEN, A_NORMAL, A_NORMAL},
+    [STYLE_HEAT] = {67, COLOR_BLUE, A_NORMAL, A_NORMAL},
+    {37, COLOR_CYAN, A_NORMAL, A_NORMAL},
+    {142, COLOR_GREEN, A_NORMAL, A_NORMAL},
+    {208, COLOR_YELLOW, A_NORMAL, A_NORMAL},
+    {196, COLOR_RED, A_NORMAL, A_BOLD},
+};
+
+void canvas_set_up(const TerminalOptions *options)
+{
+    ascii = options->ascii;
+    const char *no_colour = getenv("NO_COLOR");
+    bool colour = !options->no_colour && !(no_colour && *no_colour) && has_colors() && start_color() == OK && use_default_colors() == OK;
+    for (int style = 0; style < STYLE_COUNT; style++) {
+        short tone = (short)(colour && COLORS >= 256 ? styles[style].of_256 : styles[style].of_8);
+        attributes[style] = styles[style].always | (colour ? A_NORMAL : styles[style].without_colour);
+        if (colour && tone >= 0 && init_pair((short)style, tone, -1) == OK)
+            attributes[style] |= (attr_t)COLOR_PAIR(style);
+    }
+}
+
+Rect canvas_begin(void)
+{
+    erase();
+    return (Rect){0, 0, LINES, COLS};
+}
+
+void canvas_end(void)
+{
+    refresh();
+}
+
+const char *glyph(Glyph which)
+{
+    static const char *const glyphs[][2] = {{"█", "#"}, {"▓", "="}, {"░", "~"}, {"·", "."}, {"▸", ">"}, {"▲", "^"}, {"▼", "v"},
+        {"─", "-"}, {"›", ">"}, {"·", "|"}, {"…", "~"}, {"┴", "+"}, {"✓", "+"}, {"▏", "_"},
+        {"·", "."}, {"░", ":"}, {"▒", "+"}, {"▓", "*"}, {"█", "#"}};
+    return glyphs[which][ascii];
+}
+
+const char *glyph_level(double share)
+{
+    static const char *const levels[][2] = {{" ", " "}, {"▁", "."}, {"▂", "."}, {"▃", ":"}, {"▄", ":"}, {"▅", "+"}, {"▆", "+"}, {"▇", "*"}, {"█", "#"}};
+    return levels[share > 0 ? clamp64(rounded(share * 8), 1, 8) : 0][ascii];
+}
+
+static int make_safe(const char *text)
+{
+    text_clear(&safe);
+    return safe_add(&safe, text, ascii);
+}
+
+int text_width(const char *text)
+{
+    return make_safe(text);
+}
+
+static bool move_to(int y, int x, int style)
+{
+    attrset((int)(attributes[style & ~STYLE_INVERSE] ^ (style & STYLE_INVERSE ? A_REVERSE : A_NORMAL)));
+    return y >= 0 && x >= 0 && move(y, x) == OK;
+}
+
+static int draw_safe(int y, int x, int width, int style, const char *text)
+{
+    width = (int)min64(width, COLS - x);
+    if (width <= 0 || !move_to(y, x, style))
+        return 0;
+    int used = 0;
+    size_t length = safe_prefix(text, width, &used);
+    bool cut = text[length];
+    addnstr(text, (int)(cut ? safe_prefix(text, width - 1, &used) : length));
+    if (cut)
+        addstr(glyph(GLYPH_ELLIPSIS));
+    return used + cut;
+}
+
+int draw_text(int y, int x, int width, int style, const char *text)
+{
+    make_safe(text);
+    return draw_safe(y, x, width, style, safe.bytes);
+}
+
+void draw_right(int y, int x, int width, int style, const char *text)
+{
+    int padding = (int)max64(0, width - make_safe(text));
+    draw_safe(y, x + padding, width - padding, style, safe.bytes);
+}
+
+void draw_fill(int y, int x, int width, int style, const char *filler)
+{
+    for (int64_t left = move_to(y, x, style) ? min64(width, COLS - x) : 0; left > 0; left--)
+        addstr(filler);
+}
+
+int draw_wrapped(Rect area, int style, const char *text)
+{
+    char *paragraphs = xstrdup(text);
+    int lines = 0;
+    for (char *rest = paragraphs; rest && lines < area.height;) {
+        make_safe(strsep(&rest, "\n"));
+        for (char *at = safe.bytes; *at && lines < area.height; at += strspn(at, " "), lines++) {
+            size_t length = lines + 1 == area.height ? strlen(at) : safe_wrap(at, area.width);
+            char held = at[length];
+            at[length] = '\0';
+            draw_safe(area.y < 0 ? -1 : area.y + lines, area.x, area.width, style, at);
+            at[length] = held;
+            at += length;
+        }
+    }
+    free(paragraphs);
+    return lines;
+}
+
+void draw_rule(Rect area, const char *title)
+{
+    if (!area.height)
+        return;
+    draw_fill(area.y, area.x, area.width, STYLE_DIM, glyph(GLYPH_RULE));
+    if (*title) {
+        draw_fill(area.y, area.x + 2, text_width(title) + 2, STYLE_PLAIN, " ");
+        draw_text(area.y, area.x + 3, area.width - 3, STYLE_BOLD, title);
+    }
+}
+
+void draw_bar(int y, int x, int width, int style, double share)
+{
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    int length = share > 0 && width > 0 ? (int)clamp64(rounded(share * width * 8), 1, 8 * (int64_t)width) : 0;
+    draw_fill(y, x, length / 8, style, glyph(GLYPH_COMPUTE));
+    if (length % 8)
+        draw_text(y, x + length / 8, 1, style, ascii ? "|" : eighths[length % 8]);
+}
+
+static const Style part_styles[] = {STYLE_COMPUTE, STYLE_TRANSFER, STYLE_WAIT, STYLE_DIM};
+
+void draw_stack(int y, int x, int width, const Breakdown *time, int64_t full)
+{
+    const int64_t *figure = time->of;
+    if (!known(figure[FIGURE_COMPUTING]) || full <= 0)
+        return;
+    int64_t busy = figure[FIGURE_COMPUTING] + max64(0, figure[FIGURE_EXPOSED]);
+    int64_t ends[] = {figure[FIGURE_COMPUTING], busy - max64(0, figure[FIGURE_EXPOSED_WAIT]), busy,
+                      max64(busy + max64(0, figure[FIGURE_FREE]), figure[FIGURE_STEP])};
+    int from = 0;
+    for (Glyph part = GLYPH_COMPUTE; part <= GLYPH_IDLE; part++) {
+        int to = (int)clamp64(rounded(ratio_of(ends[part], full) * width), from, width);
+        draw_fill(y, x + from, to - from, (int)part_styles[part], glyph(part));
+        from = to;
+    }
+}
+
+void draw_stack_legend(int y, int x, int width)
+{
+    static const char *const words[][4] = {{"compute", "transfer", "wait", "idle"}, {"comp", "xfer", "wait", "idle"}, {"c", "t", "w", "i"}};
+    size_t form = width >= 32 ? 0 : width >= 23 ? 1 : 2;
+    int end = x + width;
+    for (Glyph part = GLYPH_COMPUTE; part <= GLYPH_IDLE; part++) {
+        x += draw_text(y, x, end - x, (int)part_styles[part], glyph(part));
+        x += draw_text(y, x, end - x, STYLE_DIM, words[form][part]) + 1;
+    }
+}
+
+Rect take_top(Rect *area, int lines)
+{
+    Rect taken = {area->y, area->x, (int)clamp64(lines, 0, area->height), area->width};
+    area->y += taken.height;
+    area->height -= taken.height;
+    if (!taken.height)
+        taken.y = -1;
+    return taken;
+}
+
+Rect take_bottom(Rect *area, int lines)
+{
+    int height = (int)clamp64(lines, 0, area->height);
+    area->height -= height;
+    return (Rect){height ? area->y + area->height : -1, area->x, height, area->width};
+}

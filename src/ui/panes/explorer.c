@@ -1,0 +1,189 @@
+/* The main loop, and the stages of loading. */
+#include "ui/panes/explorer.h"
+
+#include "ui/output/safe_text.h"
+#include "ui/panes/app.h"
+#include "ui/panes/panes.h"
+
+#include <stdio.h>
+
+/* A view that is ready within a frame appears without a "loading" frame before it. */
+enum { FRAME_MILLISECONDS = 12, PROGRESS_MILLISECONDS = 100 };
+
+static void set_root(App *app, const Job *job)
+{
+    ViewSpec spec = app->views.count ? app->views.items[0]->spec : view_spec(&ranks_pane, WHOLE_JOB);
+    VEC_EACH (view, app->views)
+        view_free(*view);
+    app->views.count = 0;
+    Error error;
+    View *root = view_build(app->workspace, job, &spec, NULL, &error);
+    VEC_PUSH(app->views, root);
+}
+
+static void show_preview(App *app)
+{
+    const Library *library = &app->workspace->library;
+    size_t count = library->file_count;
+    Job *preview = job_preview(count ? library->files : NULL, count);
+    set_root(app, preview);
+    job_free(app->preview);
+    app->preview = preview;
+}
+
+static bool run_advisor(Task *task)
+{
+    workspace_advise(task->app->workspace, &task->progress);
+    return true;
+}
+
+static void finish_loading(Task *task)
+{
+    App *app = task->app;
+    app->quit |= !app->workspace->job;
+    if (app->quit)
+        return;
+    set_root(app, app->workspace->job);
+    job_free(app->preview);
+    app->preview = NULL;
+    task_start(&app->advisor, "Running the rules", run_advisor, NULL);
+}
+
+static bool run_loading(Task *task)
+{
+    return workspace_load(task->app->workspace, &task->progress, &task->error);
+}
+
+static bool run_switch(Task *task)
+{
+    workspace_select(task->app->workspace);
+    return true;
+}
+
+void app_switch_capture(App *app, uint32_t capture)
+{
+    task_cancel(&app->advisor);
+    app->preview = job_preview(NULL, 0);
+    set_root(app, app->preview);
+    app->workspace->options.capture = capture;
+    task_start(&app->work, "Analysing", run_switch, finish_loading);
+}
+
+/* False if the command line asks for something that the capture lacks. */
+static bool meet_request(App *app)
+{
+    const Request *request = app->request;
+    Scope scope;
+    app->request = NULL;
+    if (!request_scope(request, app->workspace, &scope, &app->work.error))
+        return false;
+    const Pane *pane = pane_of(request->table ? request->table : &ranks_table);
+    ViewSpec spec = view_spec(pane, scope);
+    if (request->sort)
+        sorting_parse(pane->list ? pane->list : pane->table, request->sort, &spec.sorting);
+    snprintf(spec.filter, sizeof spec.filter, "%s", request->filter);
+    spec.cursor = (size_t)max64(0, request->row - 1);
+    spec.span = request->span;
+    spec.layout = (int)request->layout;
+    spec.with_path = request->with_path;
+    spec.keeps_cursor = request->row > 0;
+    stack_ranks(app->workspace->job, &request->stack, &spec);
+    app_open(app, spec, pane == &ranks_pane ? OPEN_INSTEAD : OPEN_ABOVE);
+    return true;
+}
+
+/* Whether the view lists findings, and was built before they came. */
+static bool is_outdated(const App *app)
+{
+    const View *view = app_view(app);
+    const TableDef *def = view->spec.pane->table;
+    return !app->work.running && !app->prompt.label && !view->had_advice && app->workspace->advice &&
+           (def->origin == FROM_ADVICE || def == &op_table);
+}
+
+/* Does whatever needs no key. False on a failure that ends the program. */
+static bool catch_up(App *app)
+{
+    bool loading = app->preview;
+    if (!task_collect(&app->work)) {
+        if (loading)
+            return false;
+        app_say(app, "%s", app->work.error.message);
+    }
+    task_collect(&app->advisor);
+    if (app->work.running || app->quit)
+        return true;
+    if (app->request && (!app->request->finding || app->workspace->advice))
+        return meet_request(app);
+    if (is_outdated(app)) {
+        app_view(app)->had_advice = true;
+        app_open(app, app_view(app)->spec, OPEN_INSTEAD);
+    }
+    return true;
+}
+
+static void take_keys(App *app)
+{
+    while (app->typeahead.count && !app->work.running && !app->quit) {
+        int code = app->typeahead.items[0];
+        memmove(app->typeahead.items, app->typeahead.items + 1, --app->typeahead.count * sizeof code);
+        app_take_key(app, code);
+    }
+    for (int code = terminal_key(); code >= 0 && !app->quit; code = terminal_key())
+        if ((app->typeahead.count && !app_is_urgent(app, code)) || !app_take_key(app, code))
+            VEC_PUSH(app->typeahead, code);
+}
+
+static bool run(App *app)
+{
+    for (bool waited = false; !app->quit && !terminal_ending_signal();) {
+        if (!catch_up(app))
+            return false;
+        take_keys(app);
+        if (app->quit)
+            break;
+        if (app->work.running && !waited) {
+            terminal_wait(FRAME_MILLISECONDS);
+            waited = true;
+            continue;
+        }
+        waited = app->work.running;
+        if (app->preview && app->work.run == run_loading)
+            show_preview(app);
+        app_draw(app);
+        app->work.frames++;
+        if (!is_outdated(app))
+            terminal_wait(app->work.running || app->advisor.running ? PROGRESS_MILLISECONDS : -1);
+    }
+    return true;
+}
+
+ExploreStatus explore(Workspace *workspace, const Request *request, TerminalOptions options, int *signal, Error *error)
+{
+    if (!terminal_open(&options))
+        return EXPLORE_NO_TERMINAL;
+    canvas_set_up(&options);
+    App *app = NEW(App, 1);
+    *app = (App){workspace, workspace_name(workspace), request, .work.app = app, .advisor.app = app};
+    show_preview(app);
+    task_start(&app->work, "Reading", run_loading, finish_loading);
+    bool ok = run(app);
+    bool loaded = !app->preview || (app->work.done && app->work.ok && !app->work.progress.cancelled);
+    *signal = terminal_ending_signal();
+    app->advisor.progress.cancelled = true;
+    task_cancel(&app->work);
+    task_cancel(&app->advisor);
+    terminal_close();
+    if (app->shared)
+        print_line(stdout, str_text(app->shared));
+    *error = app->work.error;
+    view_free(app->pending.view);
+    VEC_EACH (view, app->views)
+        view_free(*view);
+    VEC_FREE(app->views);
+    VEC_FREE(app->typeahead);
+    job_free(app->preview);
+    text_free(&app->message);
+    free(app);
+    return !ok ? EXPLORE_FAILED : loaded ? EXPLORE_DONE : EXPLORE_CANCELLED;
+}

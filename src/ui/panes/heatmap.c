@@ -1,0 +1,213 @@
+/* The heat map of ranks. */
+#include "ui/panes/app.h"
+#include "ui/panes/grid.h"
+#include "ui/panes/panes.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { LABEL_WIDTH = 9 };
+
+typedef struct {
+    size_t row, column;
+} Position;
+
+/* The cursor is a row of the table, so it keeps its rank when the layout or the folding changes. */
+typedef struct {
+    Grid grid; /* as last drawn */
+    size_t rows, columns;
+    uint32_t *column_ranks; /* a rank in each column, for its label */
+    Position positions[];   /* per rank; `row` is unused when rows are steps */
+} Heat;
+
+static void release_heat(View *view)
+{
+    Heat *heat = view->state;
+    grid_free(&heat->grid);
+    free(heat->column_ranks);
+}
+
+static int64_t heat_of(const View *view, uint32_t entry)
+{
+    Place place = table_place(view->table, view->rows.items[entry]);
+    const Rank *rank = table_rank(view->table, place.rank);
+    return (view->spec.layout == LAYOUT_STEPS ? &job_step(view_job(view), rank, place.step)->time : &rank->mean)->of[view->spec.scope.figure];
+}
+
+static bool lay_out_ranks(View *view, Progress *progress, Error *error)
+{
+    (void)progress, (void)error;
+    const Job *job = view_job(view);
+    Heat *heat = view->state = xcalloc(1, sizeof *heat + job->ranks.count * sizeof(Position));
+    size_t *counts = NEW(size_t, job->hosts.count + job->stage_count);
+    heat->column_ranks = NEW(uint32_t, job->ranks.count);
+    for (uint32_t i = 0; i < job->ranks.count; i++) {
+        const Rank *rank = &job->ranks.items[i];
+        if (!table_has_rank(view->table, i))
+            continue;
+        Position at = {job->step_ids.count - 1, heat->columns};
+        if (view->spec.layout == LAYOUT_HOSTS)
+            at = (Position){counts[rank->host]++, rank->host};
+        else if (view->spec.layout == LAYOUT_STAGES)
+            at = (Position){rank->stage, counts[rank->stage]++};
+        heat->positions[i] = at;
+        heat->column_ranks[at.column] = i;
+        heat->rows = at.row >= heat->rows ? at.row + 1 : heat->rows;
+        heat->columns = at.column >= heat->columns ? at.column + 1 : heat->columns;
+    }
+    free(counts);
+    /* The cursor starts on the hottest cell. */
+    int64_t hottest = UNKNOWN;
+    for (size_t row = 0; !view->spec.keeps_cursor && row < view->table->count; row++) {
+        int64_t value = table_value(view->table, row, table_column(&heatmap_table, "value_us")).number;
+        view->spec.cursor = value > hottest ? row : view->spec.cursor;
+        hottest = max64(hottest, value);
+    }
+    return true;
+}
+
+/* False for work outside the marked steps. */
+static bool position_of(const View *view, size_t entry, Position *at)
+{
+    Place place = table_place(view->table, view->rows.items[entry]);
+    uint32_t slot = job_step(view_job(view), table_rank(view->table, place.rank), place.step)->slot;
+    *at = ((const Heat *)view->state)->positions[place.rank];
+    if (view->spec.layout == LAYOUT_STEPS)
+        at->row = slot == NONE ? 0 : slot;
+    return slot != NONE;
+}
+
+static Label heat_row_label(const void *context, size_t row)
+{
+    const View *view = context;
+    Label label = {"whole"};
+    int64_t number = view->spec.layout == LAYOUT_STEPS ? view_job(view)->step_ids.items[row] : (int64_t)row;
+    static const char *const words[] = {"step", "slot", "stage"};
+    if (known(number))
+        snprintf(label.text, sizeof label.text, "%s %lld", number > 999 ? "" : words[view->spec.layout], (long long)number);
+    return label;
+}
+
+static Label heat_column_label(const void *context, size_t column)
+{
+    const View *view = context;
+    const Rank *rank = table_rank(view->table, ((const Heat *)view->state)->column_ranks[column]);
+    Label label;
+    if (view->spec.layout == LAYOUT_HOSTS)
+        snprintf(label.text, sizeof label.text, "%.24s", rank->digest->identity.host ? str_text(rank->digest->identity.host) : "-");
+    else if (view->spec.layout == LAYOUT_STAGES)
+        snprintf(label.text, sizeof label.text, "dp%u", rank->replica);
+    else
+        snprintf(label.text, sizeof label.text, "%d", rank->id);
+    return label;
+}
+
+static Label heat_entry_label(const void *context, uint32_t entry)
+{
+    return duration_text(heat_of(context, entry));
+}
+
+static void draw_selection(const View *view, Rect line)
+{
+    const Grid *grid = &((const Heat *)view->state)->grid;
+    Place place = table_place(view->table, view->rows.items[view->spec.cursor]);
+    const Rank *rank = table_rank(view->table, place.rank);
+    const Identity *identity = &rank->digest->identity;
+    Text text = {0};
+    text_addf(&text, "%s  rank %d (%s, device %d, stage %u)", duration_text(heat_of(view, (uint32_t)view->spec.cursor)).text, rank->id,
+              identity->host ? str_text(identity->host) : "host unknown", identity->device, rank->stage);
+    int64_t step = rank->digest->steps.items[place.step].step.id;
+    if (view->spec.layout == LAYOUT_STEPS && known(step))
+        text_addf(&text, ", step %lld", (long long)step);
+    if (grid->row_fold * grid->column_fold > 1)
+        text_addf(&text, "; highest of %d", grid->row_fold * grid->column_fold);
+    draw_text(line.y, 1, line.width - 2, STYLE_BOLD, text.bytes);
+    text_free(&text);
+}
+
+static void draw_heat(View *view, Rect *area)
+{
+    static const char *const layouts[] = {"by rank and step", "by host, mean of the steps", "by stage and replica, mean of the steps"};
+    Heat *heat = view->state;
+    Rect legend = take_top(area, 1);
+    Rect footer = take_bottom(area, 1);
+    grid_free(&heat->grid);
+    heat->grid = grid_fit(*area, LABEL_WIDTH, heat->rows, heat->columns, 3);
+    int64_t coolest = INT64_MAX;
+    int64_t hottest = UNKNOWN;
+    Position at;
+    for (uint32_t entry = 0; entry < view->rows.count; entry++) {
+        int64_t value = heat_of(view, entry);
+        if (!position_of(view, entry, &at))
+            continue;
+        grid_put(&heat->grid, at.row, at.column, known(value) ? (double)value : (double)NAN, entry);
+        coolest = known(value) ? min64(coolest, value) : coolest;
+        hottest = max64(hottest, value);
+    }
+    if (!view->rows.count)
+        return;
+    /* The scale spans at least 2% of a step, so that noise does not glow. */
+    coolest = known(hottest) ? coolest : UNKNOWN;
+    hottest = known(hottest) ? max64(hottest, coolest + max64(1, view_job(view)->step_time / 50)) : UNKNOWN;
+    position_of(view, view->spec.cursor, &at);
+    GridLook look = {(double)coolest, (double)hottest, (int)at.row / heat->grid.row_fold, (int)at.column / heat->grid.column_fold,
+                     heat_row_label, heat_column_label, heat_entry_label, view};
+    grid_draw(&heat->grid, &look);
+    int x = 1 + draw_text(legend.y, 1, legend.width, STYLE_ACCENT, figure_column(view->spec.scope.figure)->title) + 2;
+    x += grid_draw_legend(legend.y, x, legend.width - x, duration_text(coolest).text, duration_text(hottest).text) + 2;
+    draw_text(legend.y, x, legend.width - x, STYLE_DIM, layouts[view->spec.layout]);
+    draw_selection(view, footer);
+}
+
+/* Moves to the next cell that is not empty. Bands follow each other downwards. */
+static void move_cursor(View *view, int down, int right)
+{
+    const Grid *grid = &((const Heat *)view->state)->grid;
+    if (!grid->cells || !view->rows.count)
+        return;
+    Position at;
+    position_of(view, view->spec.cursor, &at);
+    int row = (int)at.row / grid->row_fold;
+    int column = (int)at.column / grid->column_fold;
+    do {
+        row += down;
+        column += right + (row < 0 ? -grid->band_columns : row == grid->rows ? grid->band_columns : 0);
+        row = (row + grid->rows) % grid->rows;
+        if (column < 0 || column >= grid->columns)
+            return;
+    } while (grid_cell(grid, row, column)->entry == NONE);
+    view->spec.cursor = min_size(grid_cell(grid, row, column)->entry, view->rows.count - 1);
+}
+
+static bool act_on_heat(App *app, View *view, Action action)
+{
+    ViewSpec spec = view->spec;
+    spec.keeps_cursor = action == ACT_LAYOUT;
+    switch (action) {
+    case ACT_UP: move_cursor(view, -1, 0); return true;
+    case ACT_DOWN: move_cursor(view, 1, 0); return true;
+    case ACT_LEFT: move_cursor(view, 0, -1); return true;
+    case ACT_RIGHT: move_cursor(view, 0, 1); return true;
+    case ACT_LAYOUT: spec.layout = (spec.layout + 1) % LAYOUT_COUNT; break;
+    case ACT_CYCLE: spec.scope.figure = (spec.scope.figure + 1) % FIGURE_COUNT; break;
+    case ACT_CYCLE_BACK: spec.scope.figure = (spec.scope.figure + FIGURE_COUNT - 1) % FIGURE_COUNT; break;
+    default: return false;
+    }
+    app_open(app, spec, OPEN_INSTEAD);
+    return true;
+}
+
+static Place heat_place(const View *view)
+{
+    Place place = view->rows.count ? table_place(view->table, view->rows.items[view->spec.cursor]) : NOWHERE;
+    place.step = view->spec.layout == LAYOUT_STEPS ? place.step : NONE;
+    return place;
+}
+
+static void open_cell(App *app, View *view)
+{
+    (view->spec.layout == LAYOUT_STEPS ? &steps_pane : &ranks_pane)->open(app, view);
+}
+
+const Pane heatmap_pane = {&heatmap_table, .is_map = true, .whole_job = true, .prepare = lay_out_ranks, .release = release_heat,
+                           .draw_top = draw_heat, .act = act_on_heat, .open = open_cell, .place = heat_place};

@@ -1,0 +1,222 @@
+#include "ui/panes/list.h"
+
+enum { MARGIN = 1, GAP = 2, ROWS_MEASURED = 400, LEAST_TEXT = 20, LEAST_BAR = 12, TIME_WIDTH = 7, PRIORITY_WIDTH = 6 };
+
+static bool is_redundant(const View *view, const Column *column)
+{
+    const Scope *scope = &view->table->scope;
+    if (column->get == get_step)
+        return scope->one_step || (view_job(view)->step_ids.count == 1 && !view->spec.pane->shows_findings);
+    return (column->get == get_rank || column->get == get_device) && scope->rank != NONE;
+}
+
+/* Measures a sample of the rows once, so that columns keep their widths while scrolling. */
+static int measure_column(const View *view, const Column *column, Text *shown)
+{
+    const Table *table = view->table;
+    if (column->fit == FIT_SCRIPTS || !column_applies(table, column) || is_redundant(view, column))
+        return 0;
+    bool sampled = table->count > ROWS_MEASURED;
+    int64_t width = text_width(column->title) + (column->type >= TYPE_BAR);
+    bool any_known = false;
+    for (size_t row = table->count; row > 0; row -= min_size(row, (table->count / ROWS_MEASURED) | 1)) {
+        Value value = table_value(table, row - 1, column);
+        any_known |= value_is_known(column->type, &value);
+        text_clear(shown);
+        value_show(column->type, &value, shown);
+        width = max64(width, text_width(text_string(shown)));
+    }
+    if (!any_known && !sampled && column->fit >= FIT_WIDE)
+        return 0;
+    if (column->type == TYPE_PRIORITY)
+        return PRIORITY_WIDTH;
+    bool is_amount = column->type >= TYPE_TIME && column->type <= TYPE_BYTES;
+    return (int)(sampled && is_amount ? max64(width, TIME_WIDTH + (column->type != TYPE_TIME)) : width);
+}
+
+static void measure(View *view)
+{
+    if (view->widths)
+        return;
+    const TableDef *def = view->table->def;
+    Text shown = {0};
+    view->widths = NEW(int, def->column_count);
+    for (size_t i = 0; i < def->column_count; i++)
+        view->widths[i] = measure_column(view, &def->columns[i], &shown);
+    text_free(&shown);
+}
+
+static bool stretches(const Column *column)
+{
+    return column->type == TYPE_TEXT || column->type == TYPE_RANKS || column->type >= TYPE_BAR;
+}
+
+/* The width that a stretching column should have before columns of a later fit are added. */
+static int wanted_width(const View *view, size_t index, Fit round, int screen)
+{
+    const Column *column = &view->table->def->columns[index];
+    if (column->type >= TYPE_BAR)
+        return round <= FIT_80 ? LEAST_BAR : round == FIT_SCRIPTS ? screen / 2 : column->type == TYPE_STACK ? (int)max64(32, screen / 5) : 16;
+    int share = column->fit > FIT_80 || column->type == TYPE_RANKS || round <= FIT_80 ? LEAST_TEXT : screen * 2 / 5;
+    return (int)(stretches(column) && round != FIT_SCRIPTS ? min64(view->widths[index], share) : view->widths[index]);
+}
+
+static void widen(const View *view, int *widths, Fit round, int screen, int *room)
+{
+    const TableDef *def = view->table->def;
+    for (Fit fit = FIT_ALWAYS; fit < FIT_SCRIPTS; fit++) {
+        for (size_t i = 0; i < def->column_count; i++) {
+            bool bar = def->columns[i].type >= TYPE_BAR;
+            if (!widths[i] || (bar ? FIT_WIDEST : def->columns[i].fit) != fit)
+                continue;
+            int more = (int)clamp64(wanted_width(view, i, round, screen) - widths[i], 0, *room);
+            widths[i] += more;
+            *room -= more;
+        }
+    }
+}
+
+/* Per column, for the caller to free; 0 for those that do not fit. */
+static int *lay_out(View *view, int screen)
+{
+    measure(view);
+    const TableDef *def = view->table->def;
+    int *widths = NEW(int, def->column_count);
+    int room = screen - MARGIN + GAP - 1;
+    for (Fit round = FIT_ALWAYS; round < FIT_SCRIPTS; round++) {
+        widen(view, widths, round, screen, &room);
+        for (size_t i = 0; i < def->column_count; i++) {
+            const Column *column = &def->columns[i];
+            bool sorts = column == view->spec.sorting.column;
+            int width = (int)max64(wanted_width(view, i, round, screen), sorts ? text_width(column->title) + 1 : 0);
+            if (view->widths[i] && (sorts ? FIT_ALWAYS : column->fit) == round && (round == FIT_ALWAYS || width + GAP <= room)) {
+                widths[i] = width;
+                room -= width + GAP;
+            }
+        }
+    }
+    widen(view, widths, FIT_SCRIPTS, screen, &room);
+    return widths;
+}
+
+int draw_priority(int y, int x, Priority priority, bool selected)
+{
+    static const char *const words[] = {"LOW", "MEDIUM", "HIGH"};
+    int style = (STYLE_LOW + (int)priority) | (selected ? STYLE_INVERSE : 0);
+    draw_fill(y, x, PRIORITY_WIDTH, style, " ");
+    draw_text(y, x, PRIORITY_WIDTH, style, words[priority]);
+    return PRIORITY_WIDTH;
+}
+
+static void draw_header(const View *view, const int *widths, Rect line)
+{
+    const TableDef *def = view->table->def;
+    Text title = {0};
+    int x = line.x + MARGIN;
+    for (size_t i = 0; i < def->column_count; x += widths[i] ? widths[i] + GAP : 0, i++) {
+        const Column *column = &def->columns[i];
+        bool sorts = column == view->spec.sorting.column;
+        text_clear(&title);
+        text_addf(&title, "%s%s", column->type == TYPE_PRIORITY ? "Prio" : column->title,
+                  !sorts ? "" : glyph(sorting_descends(view->spec.sorting) ? GLYPH_DOWN : GLYPH_UP));
+        if (widths[i] && column->type == TYPE_STACK)
+            draw_stack_legend(line.y, x, widths[i]);
+        else if (column->type <= TYPE_RANKS)
+            draw_text(line.y, x, widths[i], sorts ? STYLE_ACCENT : STYLE_HEADER, title.bytes);
+        else
+            draw_right(line.y, x, widths[i], sorts ? STYLE_ACCENT : STYLE_HEADER, title.bytes);
+    }
+    text_free(&title);
+}
+
+/* Unknown and zero recede, and a delay that would name a culprit stands out. */
+static int cell_style(const View *view, const Column *column, const Value *value)
+{
+    if (!value_is_known(column->type, value) || ((column->type == TYPE_TIME || column->type == TYPE_DELTA) && !value->number))
+        return STYLE_DIM;
+    bool is_delay = !strcmp(column->key, "delay_us") || !strcmp(column->key, "saving_us");
+    return is_delay && ratio_of(value->number, view_job(view)->step_time) >= 0.02 ? STYLE_HIGH : STYLE_PLAIN;
+}
+
+static void draw_cells(const View *view, const int *widths, size_t position, Rect line, Text *shown)
+{
+    const TableDef *def = view->table->def;
+    bool selected = position == view->spec.cursor;
+    if (selected) {
+        draw_fill(line.y, line.x, line.width, STYLE_SELECTED, " ");
+        draw_text(line.y, line.x, 1, STYLE_SELECTED, glyph(GLYPH_POINTER));
+    }
+    int x = line.x + MARGIN;
+    for (size_t i = 0; i < def->column_count; x += widths[i] ? widths[i] + GAP : 0, i++) {
+        const Column *column = &def->columns[i];
+        if (!widths[i])
+            continue;
+        Value value = table_value(view->table, view->rows.items[position], column);
+        int style = selected ? STYLE_SELECTED : cell_style(view, column, &value);
+        text_clear(shown);
+        value_show(column->type, &value, shown);
+        if (column->type >= TYPE_BAR)
+            draw_fill(line.y, x - 1, line.width, STYLE_PLAIN, " ");
+        if (column->type == TYPE_STACK)
+            draw_stack(line.y, x, widths[i], value.breakdown, value.number);
+        else if (column->type == TYPE_BAR)
+            draw_bar(line.y, x, widths[i], value.real < 0 ? STYLE_HOST : STYLE_COMPUTE, value.real < 0 ? -value.real : value.real);
+        else if (column->type == TYPE_PRIORITY)
+            draw_priority(line.y, x, (Priority)value.number, selected);
+        else if (column->type <= TYPE_RANKS)
+            draw_text(line.y, x, widths[i], style, text_string(shown));
+        else
+            draw_right(line.y, x, widths[i], style, text_string(shown));
+    }
+}
+
+static void scroll_to_cursor(View *view, size_t height)
+{
+    size_t cursor = view->spec.cursor;
+    if (view->top == SIZE_MAX)
+        view->top = cursor < height ? 0 : cursor - height / 2;
+    if (cursor >= view->top + height)
+        view->top = cursor + 1 - height;
+    view->top = min_size(min_size(view->top, cursor), view->rows.count - min_size(view->rows.count, height));
+}
+
+void list_draw(View *view, Rect area)
+{
+    const Pane *pane = view->spec.pane;
+    int *widths = lay_out(view, area.width);
+    if (!pane->draw_row && area.height > 1)
+        draw_header(view, widths, take_top(&area, 1));
+    view->list = area;
+    scroll_to_cursor(view, (size_t)area.height);
+    Text shown = {0};
+    for (size_t position = view->top; position < view->rows.count && area.height; position++) {
+        if (pane->draw_row)
+            pane->draw_row(view, position, take_top(&area, 1), position == view->spec.cursor);
+        else
+            draw_cells(view, widths, position, take_top(&area, 1), &shown);
+    }
+    text_free(&shown);
+    free(widths);
+}
+
+const Column *list_next_sort(View *view)
+{
+    measure(view);
+    const TableDef *def = view->table->def;
+    const Column *present = view->spec.sorting.column;
+    for (size_t i = present ? (size_t)(present - def->columns) + 1 : 0; i < def->column_count; i++)
+        if (view->widths[i] && def->columns[i].type < TYPE_BAR)
+            return &def->columns[i];
+    return NULL;
+}
+
+const Column *list_column_at(View *view, int x)
+{
+    const TableDef *def = view->table->def;
+    int *widths = lay_out(view, view->list.width);
+    size_t i = 0;
+    for (x -= MARGIN; i < def->column_count && (!widths[i] || x >= widths[i] + GAP); i++)
+        x -= widths[i] ? widths[i] + GAP : 0;
+    free(widths);
+    return i < def->column_count && def->columns[i].type < TYPE_BAR ? &def->columns[i] : NULL;
+}

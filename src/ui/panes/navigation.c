@@ -1,0 +1,184 @@
+/* Going from view to view. Back retraces every step. */
+#include "analysis/sync/sync.h"
+#include "ui/panes/app.h"
+#include "ui/panes/panes.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { MOST_VIEWS = 32 };
+
+void app_say(App *app, const char *format, ...)
+{
+    char message[2 * PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    text_clear(&app->message);
+    text_add(&app->message, message);
+}
+
+static bool build_pending(Task *task)
+{
+    App *app = task->app;
+    app->pending.view = view_build(app->workspace, app->workspace->job, &app->pending.spec, &task->progress, &task->error);
+    return app->pending.view;
+}
+
+static void show_pending(Task *task)
+{
+    App *app = task->app;
+    View *view = app->pending.view;
+    View *below = app_view(app);
+    app->pending.view = NULL;
+    view->from_tab = app->pending.how == OPEN_INSTEAD ? below->from_tab : app->pending.how == OPEN_AS_TAB;
+    if (app->pending.how == OPEN_INSTEAD || (view->from_tab && below->from_tab)) {
+        view_free(below);
+        app->views.count--;
+    } else if (app->views.count == MOST_VIEWS) { /* each may hold a rank's detail */
+        view_free(app->views.items[1]);
+        memmove(app->views.items + 1, app->views.items + 2, (--app->views.count - 1) * sizeof(View *));
+    }
+    VEC_PUSH(app->views, view);
+}
+
+void app_open(App *app, ViewSpec spec, Opening how)
+{
+    /* The first row of the ranks is the one that the user would pick. */
+    if (is_per_rank(spec.pane->table) && spec.scope.rank == NONE) {
+        uint32_t selected = view_place(app->views.items[0]).rank;
+        spec.scope.rank = selected == NONE ? 0 : selected;
+    }
+    view_free(app->pending.view);
+    app->pending.view = NULL;
+    app->pending.spec = spec;
+    app->pending.how = how;
+    task_start(&app->work, "Reading", build_pending, show_pending);
+}
+
+void app_show(App *app, const Pane *pane)
+{
+    const View *view = app_view(app);
+    Place place = view_place(view);
+    Scope scope = view_row_scope(view);
+    /* Totals belong to the whole view, not to the row that happens to be selected. */
+    if (pane == &path_totals_pane || pane == &gap_causes_pane || pane == &rules_pane)
+        scope = view->spec.scope;
+    scope.ignores_baseline = true;
+    ViewSpec spec = view_spec(pane, scope);
+    if (place.op != NONE || (place.comm_op != NONE && view->spec.pane != &groups_pane))
+        spec.seek = place;
+    if (pane == &op_pane) {
+        spec.scope.op = place.op;
+        spec.scope.comm_op = place.comm_op;
+        spec.seek = NOWHERE;
+    }
+    app_open(app, spec, OPEN_ABOVE);
+}
+
+void app_show_tab(App *app, const Pane *pane)
+{
+    const Scope *present = &app_view(app)->spec.origin;
+    Scope scope = WHOLE_JOB;
+    scope.rank = present->rank;
+    scope.one_step = present->one_step;
+    scope.step = present->step;
+    if (pane != &ranks_pane) {
+        app_open(app, view_spec(pane, scope), OPEN_AS_TAB);
+        return;
+    }
+    while (app->views.count > 1)
+        app_back(app);
+}
+
+void app_back(App *app)
+{
+    if (app->views.count > 1)
+        view_free(app->views.items[--app->views.count]);
+}
+
+void app_show_evidence(App *app, size_t index)
+{
+    const Job *job = app->workspace->job;
+    const Straggler *straggler = &job->stragglers.items[index];
+    const Digest *digest = job->ranks.items[straggler->rank].digest;
+    Scope scope = WHOLE_JOB;
+    scope.rank = straggler->rank;
+    scope.ignores_baseline = true;
+    const Pane *pane = &compare_pane;
+    const char *order = NULL;
+    if (straggler->pattern == PATTERN_WANDERING) {
+        scope.one_step = true;
+        scope.step = digest->steps.items[straggler->step].step.id;
+    }
+    if (straggler->cause == CAUSE_HOST && (digest->identity.content & HAS_OPS)) {
+        pane = &gaps_pane;
+    } else if (straggler->cause == CAUSE_NETWORK) {
+        pane = job_has(job, HAS_COMM_TASKS) ? &links_pane : &comm_pane;
+        order = pane == &comm_pane ? "transfer_us" : NULL;
+    } else if (!straggler->replayed) {
+        pane = &comm_pane;
+        order = "peer_wait_us";
+    }
+    ViewSpec spec = view_spec(pane, scope);
+    if (order)
+        spec.sorting.column = table_column(pane->table, order);
+    app_open(app, spec, OPEN_ABOVE);
+}
+
+static bool is_culprit(const Job *job, uint32_t rank)
+{
+    VEC_EACH (straggler, job->stragglers)
+        if (straggler->cause != CAUSE_NETWORK && rank_list_has(&straggler->ranks, job->ranks.items[rank].id))
+            return true;
+    return false;
+}
+
+static ViewSpec spec_at_op(const View *from, OpRef ref)
+{
+    const Job *job = view_job(from);
+    const Digest *digest = job->ranks.items[ref.rank].digest;
+    const Pane *pane = from->spec.pane;
+    if (!(digest->identity.content & HAS_OPS) || job_site(job, ref)->fused)
+        pane = &comm_pane;
+    else if (pane != &timeline_pane && pane != &comm_pane)
+        pane = &ops_pane;
+    Scope scope = WHOLE_JOB;
+    scope.rank = ref.rank;
+    scope.one_step = true;
+    scope.step = digest->steps.items[job_op(job, ref)->step].step.id;
+    ViewSpec spec = view_spec(pane, scope);
+    spec.seek = (Place){ref.rank, NONE, NONE, ref.op};
+    spec.span = from->spec.span;
+    spec.stacked[spec.stacked_count++] = job->ranks.items[view_place(from).rank].id;
+    return spec;
+}
+
+void app_follow_wait(App *app)
+{
+    const View *view = app_view(app);
+    const Job *job = view_job(view);
+    Place place = view_place(view);
+    if (place.comm_op == NONE || view->spec.pane == &groups_pane) {
+        app_say(app, "Select a communication op first: w goes to the rank that it waited for.");
+        return;
+    }
+    OpRef own = {place.rank, place.comm_op};
+    OpRef waiter;
+    OpRef late = op_follow_wait(job, own, &waiter);
+    int32_t id = job->ranks.items[place.rank].id;
+    Label wait = duration_text(op_peer_wait(job, waiter));
+    if (!op_peer_wait(job, own) && is_culprit(job, own.rank)) {
+        app_say(app, "Rank %d arrived last, and is the verdict's culprit: c compares it, i shows its gaps.", id);
+    } else if (late.rank != NONE) {
+        app_open(app, spec_at_op(view, late), OPEN_ABOVE);
+        app_say(app, "Rank %d %swaited %s for this op of rank %d.", id, waiter.op == own.op ? "" : "arrived last, but had earlier ", wait.text, job->ranks.items[late.rank].id);
+    } else if (op_waited_for(job, waiter) >= 0) {
+        app_say(app, "Rank %d waited %s for rank %d, which is not in the capture.", id, wait.text, op_waited_for(job, waiter));
+    } else if (job_match(job, own)->split != SPLIT_EXACT) {
+        app_say(app, "Whom rank %d waited for is unknown: members are missing, and its tasks name no peer.", id);
+    } else {
+        app_say(app, "Rank %d arrived last and had waited for no one: it was working or idle.", id);
+    }
+}

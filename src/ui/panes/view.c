@@ -1,0 +1,132 @@
+#include "ui/panes/view.h"
+
+static const TableDef *listed_table(const Pane *pane)
+{
+    return pane->list ? pane->list : pane->table;
+}
+
+ViewSpec view_spec(const Pane *pane, Scope scope)
+{
+    Scope origin = scope;
+    if (pane->whole_job) {
+        scope.rank = NONE;
+        scope.one_step = false;
+    }
+    const TableDef *def = listed_table(pane);
+    return (ViewSpec){pane, scope, origin, {table_column(def, pane->order ? pane->order : def->order), false}, .seek = NOWHERE};
+}
+
+static bool is_sought(Place seek, Place place)
+{
+    if (place.rank != seek.rank)
+        return false;
+    if (seek.comm_op != NONE)
+        return place.comm_op == seek.comm_op;
+    return seek.op != NONE ? place.op == seek.op : seek.step == NONE || place.step == seek.step;
+}
+
+static void place_cursor(View *view)
+{
+    ViewSpec *spec = &view->spec;
+    for (size_t i = 0; spec->seek.rank != NONE && i < view->rows.count; i++) {
+        if (is_sought(spec->seek, table_place(view->table, view->rows.items[i]))) {
+            spec->cursor = i;
+            break;
+        }
+    }
+    spec->seek = NOWHERE;
+    view_move(view, 0);
+    view->top = SIZE_MAX; /* the first drawing centres the cursor */
+}
+
+View *view_build(Workspace *workspace, const Job *job, const ViewSpec *spec, Progress *progress, Error *error)
+{
+    View *view = NEW(View, 1);
+    *view = (View){*spec, workspace, .had_advice = workspace->advice};
+    const Pane *pane = spec->pane;
+    Scope scope = spec->scope;
+    scope.one_step &= !pane->list; /* the timeline lists all ops, and its step only sets the zoom */
+    view->table = table_build(listed_table(pane), workspace, job, scope, progress, error);
+    if (!view->table || (pane->prepare && !pane->prepare(view, progress, error))) {
+        view_free(view);
+        return NULL;
+    }
+    view->sorted = rows_sorted(view->table, view->spec.sorting);
+    view->rows = rows_filtered(view->table, &view->sorted, spec->filter);
+    place_cursor(view);
+    return view;
+}
+
+void view_free(View *view)
+{
+    if (!view)
+        return;
+    if (view->state && view->spec.pane->release)
+        view->spec.pane->release(view);
+    free(view->state);
+    table_free(view->table);
+    VEC_FREE(view->sorted);
+    VEC_FREE(view->rows);
+    free(view->widths);
+    free(view);
+}
+
+void view_filter(View *view)
+{
+    uint32_t selected = view->rows.count ? view->rows.items[view->spec.cursor] : NONE;
+    VEC_FREE(view->rows);
+    view->rows = rows_filtered(view->table, &view->sorted, view->spec.filter);
+    view->spec.cursor = 0;
+    for (size_t i = 0; i < view->rows.count; i++)
+        view->spec.cursor = view->rows.items[i] == selected ? i : view->spec.cursor;
+}
+
+void view_sort(View *view)
+{
+    bool at_top = !view->spec.cursor;
+    VEC_FREE(view->sorted);
+    view->sorted = rows_sorted(view->table, view->spec.sorting);
+    view_filter(view);
+    view->spec.cursor = at_top ? 0 : view->spec.cursor;
+}
+
+void view_move(View *view, int64_t rows)
+{
+    view->spec.cursor = (size_t)clamp64((int64_t)view->spec.cursor + rows, 0, (int64_t)view->rows.count - 1);
+}
+
+bool view_search(View *view, const char *words, int direction, size_t skip)
+{
+    Query *query = query_new(view->table, words);
+    size_t count = view->rows.count;
+    bool found = false;
+    for (size_t i = skip; !found && i < count + skip; i++) {
+        size_t position = (view->spec.cursor + (direction > 0 ? i : 2 * count - i)) % count;
+        found = query_matches(query, view->rows.items[position]);
+        view->spec.cursor = found ? position : view->spec.cursor;
+    }
+    query_free(query);
+    return found;
+}
+
+const void *view_row(const View *view)
+{
+    return view->rows.count ? table_row(view->table, view->rows.items[view->spec.cursor]) : NULL;
+}
+
+Place view_place(const View *view)
+{
+    if (view->spec.pane->place)
+        return view->spec.pane->place(view);
+    return view->rows.count ? table_place(view->table, view->rows.items[view->spec.cursor]) : NOWHERE;
+}
+
+Scope view_row_scope(const View *view)
+{
+    Place place = view_place(view);
+    Scope scope = WHOLE_JOB;
+    scope.rank = place.rank == NONE ? view->table->scope.rank : place.rank;
+    scope.one_step = place.step != NONE || view->spec.scope.one_step;
+    scope.step = place.step == NONE ? view->spec.scope.step : view_job(view)->ranks.items[place.rank].digest->steps.items[place.step].step.id;
+    return scope;
+}

@@ -1,0 +1,87 @@
+/* A pane is a kind of screen; a view is one on display, with its table and cursor. */
+#ifndef RANKSCOPE_UI_PANES_VIEW_H
+#define RANKSCOPE_UI_PANES_VIEW_H
+
+#include "ui/panes/canvas.h"
+#include "ui/panes/keys.h"
+#include "ui/tables/order.h"
+
+typedef struct App App;
+typedef struct View View;
+
+/* Only `table` is required: by default a pane is its table's rows. */
+struct Pane {
+    const TableDef *table; /* gives its name, title and help */
+    const TableDef *list;  /* the rows that it shows, if they are another table's */
+    const char *order;     /* key of the column that sorts it, if not the table's own */
+    bool is_map;           /* it shows no rows, and draw_top has the whole area */
+    bool whole_job;        /* it ignores the rank and step that it is opened from */
+    bool shows_findings;   /* below its rows, those that concern it */
+    /* Runs on a worker thread once the table is built, and may set View.state. */
+    bool (*prepare)(View *view, Progress *progress, Error *error);
+    void (*release)(View *view); /* what `state` owns; that block itself is freed after */
+    /* Takes the lines that it needs off the top of the area. */
+    void (*draw_top)(View *view, Rect *area);
+    void (*draw_row)(const View *view, size_t position, Rect line, bool selected);
+    bool (*act)(App *app, View *view, Action action); /* false to leave it to the general one */
+    void (*open)(App *app, View *view);               /* Enter on a row */
+    Place (*place)(const View *view);                 /* if not that of the selected row */
+};
+
+enum { MOST_STACKED = 4, WORDS_SIZE = 128 };
+
+/* All that decides what a view shows: enough to build it again, or to reopen it from a shell. */
+typedef struct {
+    const Pane *pane;
+    Scope scope;
+    Scope origin; /* the scope that it was opened with, which a pane about the whole job drops */
+    Sorting sorting;
+    char filter[WORDS_SIZE];
+    size_t cursor; /* position among the rows shown */
+    bool keeps_cursor; /* the pane is not to choose a first row itself */
+    Place seek;    /* if its rank is not NONE, the row to put the cursor on instead */
+    int64_t span;  /* nanoseconds across the timeline; 0 for the step */
+    int32_t stacked[MOST_STACKED]; /* ids of the ranks below it */
+    size_t stacked_count;
+    bool with_path;
+    int layout; /* of the heat map */
+    const Pane *subject; /* of the help pane */
+} ViewSpec;
+
+struct View {
+    ViewSpec spec;
+    Workspace *workspace;
+    Table *table;
+    Indices sorted, rows; /* all rows in order; those that pass the filter */
+    size_t top;           /* position of the first row on screen */
+    Rect list;            /* where the rows were last drawn */
+    int *widths;          /* per column: what its cells need; 0 if it is not for this view */
+    bool from_tab;        /* another tab replaces it, rather than going on top */
+    bool had_advice;
+    void *state;
+};
+
+ViewSpec view_spec(const Pane *pane, Scope scope);
+/* May take long, and draws nothing. NULL on failure. */
+View *view_build(Workspace *workspace, const Job *job, const ViewSpec *spec, Progress *progress, Error *error);
+void view_free(View *view);
+
+/* After a change to the sorting or filter. The cursor stays on its row if that is still shown. */
+void view_sort(View *view);
+void view_filter(View *view);
+void view_move(View *view, int64_t rows);
+/* Moves to the next row with the words, from the cursor plus `skip`, wrapping around. */
+bool view_search(View *view, const char *words, int direction, size_t skip);
+
+/* The selected row, or NULL. */
+const void *view_row(const View *view);
+Place view_place(const View *view);
+/* The view's rank and step, narrowed to those of the selected row. */
+Scope view_row_scope(const View *view);
+
+static inline const Job *view_job(const View *view)
+{
+    return view->table->job;
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* What the command line asks to see, in the user's own terms. */
+#ifndef RANKSCOPE_UI_REQUEST_H
+#define RANKSCOPE_UI_REQUEST_H
+
+#include "ui/tables/table.h"
+
+typedef struct {
+    const TableDef *table; /* or NULL */
+    const char *sort, *filter;
+    const char *finding; /* "rule" or "rule:subject" */
+    const char *type, *group;
+    Against against;
+    int32_t other_rank;
+    Figure figure;
+    int64_t op; /* or -1 */
+    /* Only for panes. */
+    int64_t pane_rank, pane_device, pane_step; /* UNKNOWN for none */
+    int64_t row, span, layout;
+    Selection stack;
+    bool with_path;
+} Request;
+
+#define DEFAULT_REQUEST                                                                            \
+    ((Request){.filter = "", .figure = FIGURE_DELAY, .op = -1, .pane_rank = UNKNOWN, .pane_device = UNKNOWN, .pane_step = UNKNOWN})
+
+/* Fails if the capture lacks a rank, step or finding that was asked for. */
+bool request_scope(const Request *request, const Workspace *workspace, Scope *scope, Error *error);
+/* The name by which --finding knows it. */
+Str finding_name(const Finding *finding);
+
+#endif

@@ -1,0 +1,129 @@
+/* The files that were found, and what became of each. */
+#include "ui/tables/tables.h"
+
+#include <math.h>
+#include <time.h>
+
+static bool build_capture(Table *table, Error *error)
+{
+    (void)error;
+    const Library *library = &table->workspace->library;
+    const Job *job = table->job;
+    for (size_t i = 0; i < library->file_count; i++)
+        table_add(table, &(CaptureRow){NOWHERE, &library->files[i]});
+    if (!job)
+        return true;
+    CaptureRow *rows = (CaptureRow *)(void *)table->rows;
+    for (size_t i = job->ranks.count; i--;)
+        rows[job->ranks.items[i].file - library->files].place.rank = (uint32_t)i;
+    size_t kept = 0;
+    for (size_t i = 0; i < table->count; i++)
+        if (rows[i].place.rank == NONE || selection_has(&table->workspace->options.ranks, table_rank(table, rows[i].place.rank)->id))
+            rows[kept++] = rows[i];
+    table->count = kept;
+    Text note = {0};
+    workspace_caveats(table->workspace, &note);
+    if (!isnan(job->matched_share))
+        text_addf(&note, "%s%s of communication ops are matched across ranks.", note.length ? " " : "", percent_text(job->matched_share).text);
+    table->note = text_finish(&note);
+    return true;
+}
+
+static const char *status_of(const Table *table, const File *file)
+{
+    if (file->status != FILE_READ)
+        return file->status == FILE_IGNORED ? "ignored" : file->status == FILE_DUPLICATE ? "duplicate" : "unreadable";
+    if (file->capture != table->workspace->options.capture)
+        return "other capture";
+    if (file->detail_problem)
+        return "damaged";
+    return file->digests.items->identity.content & HAS_OPS ? "ok" : "summary only";
+}
+
+static void describe_contents(const File *file, Text *text)
+{
+    const Identity *identity = &file->digests.items->identity;
+    int64_t ops = 0;
+    VEC_EACH (digest, file->digests)
+        VEC_EACH (step, digest->steps)
+            ops += max64(0, step->op_count);
+    if (identity->level >= 0)
+        text_addf(text, "Level%d, ", identity->level);
+    if (file->digests.count > 1)
+        text_addf(text, "%zu devices, ", file->digests.count);
+    size_t steps = file->digests.items->steps.count;
+    if (identity->content & HAS_STEPS)
+        text_addf(text, "%zu step%s", steps, plural(steps));
+    else
+        text_add(text, "no step markers (one span, the whole capture)");
+    if (identity->content & HAS_OPS)
+        text_addf(text, ", %lld ops", (long long)ops);
+    if (identity->chip)
+        text_addf(text, ", %s", str_text(identity->chip));
+    if (identity->schema)
+        text_addf(text, ", schema %s", str_text(identity->schema));
+    text_add(text, identity->rank < 0 ? ", names no rank." : ".");
+    uint32_t lacking = (HAS_OPS | HAS_KERNEL_INFO) & ~identity->content;
+    if (lacking)
+        text_addf(text, " %s", content_advice(lacking));
+}
+
+static void add_detail(const Table *table, const File *file, Text *text)
+{
+    if (file->status == FILE_DUPLICATE) {
+        text_add(text, "another file holds the same run of this rank");
+    } else if (file->status != FILE_READ) {
+        text_add(text, str_text(file->problem));
+    } else {
+        if (file->capture != table->workspace->options.capture) {
+            char date[32] = "an unknown time";
+            int64_t start = table->workspace->library.captures.items[file->capture].start;
+            struct tm parts;
+            if (known(start) && gmtime_r(&(time_t){start / SECOND}, &parts))
+                strftime(date, sizeof date, "%F %T UTC", &parts);
+            text_addf(text, "Taken at %s; open it with --capture %u. ", date, file->capture + 1);
+        }
+        if (file->detail_problem)
+            text_addf(text, "Its ops were read, but the rest is %s. ", str_text(file->detail_problem));
+        if (file->digests.items->identity.remarks)
+            text_addf(text, "%s. ", str_text(file->digests.items->identity.remarks));
+        describe_contents(file, text);
+    }
+}
+
+static void describe_file(const Table *table, const void *row, Text *text)
+{
+    const File *file = ((const CaptureRow *)row)->file;
+    add_detail(table, file, text);
+    text_addf(text, "\n%s", file->source->path);
+}
+
+enum { RANK, STATUS, CAPTURE, DETAIL, PATH };
+
+static Value get_file(const Table *table, const void *row, size_t field)
+{
+    const CaptureRow *own = row;
+    const File *file = own->file;
+    Text detail = {0};
+    switch (field) {
+    case RANK:
+        if (own->place.rank != NONE)
+            return get_rank(table, row, 0);
+        return id_value(file->digests.count ? file->digests.items->identity.rank : source_named_rank(file->source));
+    case STATUS: return str_value(intern(status_of(table, file)));
+    case CAPTURE: return id_value(file->capture == NONE ? -1 : (int64_t)file->capture + 1);
+    case PATH: return str_value(intern(file->source->path));
+    default: add_detail(table, file, &detail); return str_value(text_finish(&detail));
+    }
+}
+
+static const Column columns[] = {
+    {"rank", "Rank", TYPE_RANK, FIT_ALWAYS, "Its rank; for an unreadable file, the one in its name.", RANK, get_file},
+    {"status", "Status", TYPE_TEXT, FIT_ALWAYS, "ok, summary only, other capture, duplicate, ignored, damaged (only its ops can be read) or unreadable.", STATUS, get_file},
+    {"capture", "Capture", TYPE_ID, FIT_WIDE, "The run that it belongs to, newest first, for --capture.", CAPTURE, get_file},
+    {"detail", "Detail", TYPE_TEXT, FIT_ALWAYS, "What it holds and what was left out; or why it cannot be read, and the way out.", DETAIL, get_file},
+    {"path", "Path", TYPE_TEXT, FIT_WIDE, "The file or folder.", PATH, get_file},
+};
+
+const TableDef capture_table = {"capture", "Capture", "The files found: what each holds, lacks, or why it cannot be read", COLUMNS(columns),
+                                sizeof(CaptureRow), FROM_JOB, 0, build_capture, place_first, .describe = describe_file};

@@ -1,0 +1,142 @@
+/* One definition of a table drives its pane, sorting, filtering, help, text, CSV and JSON. */
+#ifndef RANKSCOPE_UI_TABLES_TABLE_H
+#define RANKSCOPE_UI_TABLES_TABLE_H
+
+#include "ui/tables/value.h"
+#include "ui/workspace.h"
+
+typedef enum { AGAINST_DEFAULT, AGAINST_PEERS, AGAINST_RANK, AGAINST_STEPS, AGAINST_BASELINE } Against;
+
+/* What a table is about, within the ranks and steps that the workspace selects. */
+typedef struct {
+    uint32_t rank; /* index, or NONE for all */
+    bool one_step;
+    int64_t step;     /* its id */
+    uint32_t op;      /* index in the rank's trace, or NONE */
+    uint32_t comm_op; /* names the op instead, by its index among communication ops; or NONE */
+    uint32_t finding; /* only the ops that this finding cites, or NONE */
+    Str type;         /* only ops with this label, or 0 */
+    Str group;        /* only ops of this group, or 0 */
+    Against against;
+    bool ignores_baseline; /* when choosing the default */
+    int32_t other_rank; /* id, for AGAINST_RANK */
+    Figure figure;      /* of the heat map */
+} Scope;
+
+#define WHOLE_JOB ((Scope){.rank = NONE, .op = NONE, .comm_op = NONE, .finding = NONE, .figure = FIGURE_DELAY})
+
+/* What a row is about. Each part may be NONE. */
+typedef struct {
+    uint32_t rank, step, op, comm_op;
+} Place;
+
+#define NOWHERE ((Place){NONE, NONE, NONE, NONE})
+
+typedef struct Table Table;
+
+/* When a narrow screen gives a column up: later values go first. */
+typedef enum { FIT_ALWAYS, FIT_80, FIT_WIDE, FIT_WIDEST, FIT_SCRIPTS } Fit;
+
+typedef struct {
+    const char *key, *title;
+    ValueType type;
+    Fit fit;
+    const char *help;
+    /* With no getter, `argument` is the offset in the row of a Str, a double or an int64_t. */
+    size_t argument;
+    Value (*get)(const Table *table, const void *row, size_t argument);
+} Column;
+
+typedef enum {
+    FROM_JOB,
+    FROM_ADVICE, /* and the findings, which may not have arrived */
+    FROM_OPS,    /* one rank's trace at a time */
+    FROM_DETAIL, /* the same, read in full */
+    FROM_HOST,   /* the same, with all host calls unless one step is chosen */
+} Origin;
+
+typedef struct {
+    const char *name, *title, *help;
+    const Column *columns;
+    size_t column_count, row_size;
+    Origin origin;
+    uint32_t needs; /* Content bits of a rank without which it has no rows */
+    bool (*build)(Table *table, Error *error);
+    /* The rest is optional. */
+    Place (*place)(const Table *table, const void *row);
+    const char *order; /* key of the column that sorts it, if not the order of building */
+    const char *top;   /* key of the column that --top ranks by, if that is another */
+    void (*describe)(const Table *table, const void *row, Text *text); /* at length, for a footer */
+    bool (*is_hidden)(const Table *table, const void *row);
+    bool (*applies)(const Table *table, const Column *column); /* false to leave a column out */
+} TableDef;
+
+#define COLUMNS(array) (array), COUNT_OF(array)
+
+struct Table {
+    const TableDef *def;
+    Workspace *workspace;
+    const Job *job; /* NULL only for tables that need no capture */
+    Scope scope;
+    Selection steps; /* the scope's step, or the workspace's selection */
+    Range step_range;
+    int64_t step_start; /* of the scope's step on its rank, or UNKNOWN */
+    Progress *progress;
+    const Trace *trace; /* of the scope's rank, for tables built from one */
+    char *rows;
+    size_t count, capacity;
+    bool frozen; /* each row is its Values */
+    void *extra; /* the definition's own; freed with the table */
+    Str note;    /* totals, or why there are no rows */
+};
+
+/* NULL on failure. A table of one rank at a time needs a rank in its scope. */
+Table *table_build(const TableDef *def, Workspace *workspace, const Job *job, Scope scope, Progress *progress, Error *error);
+void table_free(Table *table);
+/* Appends a row; `row` may be NULL for a zeroed one. The result lasts until the next call. */
+void *table_add(Table *table, const void *row);
+Value table_value(const Table *table, size_t row, const Column *column);
+Place table_place(const Table *table, size_t row);
+/* NULL if there is none with this key. */
+const Column *table_column(const TableDef *def, const char *key);
+
+static inline const void *table_row(const Table *table, size_t row)
+{
+    return table->rows + row * (table->frozen ? table->def->column_count * sizeof(Value) : table->def->row_size);
+}
+
+static inline bool is_per_rank(const TableDef *def)
+{
+    return def->origin >= FROM_OPS;
+}
+
+static inline bool column_applies(const Table *table, const Column *column)
+{
+    return !table->def->applies || table->def->applies(table, column);
+}
+
+static inline const Rank *table_rank(const Table *table, uint32_t index)
+{
+    return &table->job->ranks.items[index];
+}
+
+bool table_has_rank(const Table *table, uint32_t rank);
+bool table_has_step(const Table *table, uint32_t rank, uint32_t step);
+
+/* Columns that any table with `place` can have. */
+Value get_rank(const Table *table, const void *row, size_t argument);
+Value get_step(const Table *table, const void *row, size_t argument);
+Value get_device(const Table *table, const void *row, size_t argument);
+Value get_host(const Table *table, const void *row, size_t argument);
+/* For rows that begin with their Place. */
+Place place_first(const Table *table, const void *row);
+/* A moment on a rank's clock, shown from the start of the scope's step or of the capture. */
+Value stamp_value(const Table *table, uint32_t rank, int64_t time);
+
+#define RANK_COLUMN {"rank", "Rank", TYPE_RANK, FIT_ALWAYS, "Global rank; ? marks one guessed from host and device.", 0, get_rank}
+#define STEP_COLUMN {"step", "Step", TYPE_STEP, FIT_80, "Step id; null, or \"whole\", where the capture marks none.", 0, get_step}
+#define DEVICE_COLUMN(fit) {"device", "Dev", TYPE_ID, fit, "Device number on its host.", 0, get_device}
+#define HOST_COLUMN(fit) {"host", "Host", TYPE_TEXT, fit, "Name of the machine.", 0, get_host}
+#define START_HELP "Start on the rank's own clock: epoch nanoseconds, shown from the start of the step or capture."
+
+#endif

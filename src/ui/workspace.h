@@ -1,0 +1,49 @@
+/* All that one run of the program has open. Every table is built from it. */
+#ifndef RANKSCOPE_UI_WORKSPACE_H
+#define RANKSCOPE_UI_WORKSPACE_H
+
+#include "analysis/details.h"
+#include "analysis/library.h"
+#include "analysis/rules/advisor.h"
+
+typedef struct {
+    LibraryOptions library;
+    const char *baseline; /* path, or NULL */
+    uint32_t capture;     /* 0 is the newest */
+    Selection ranks, steps;
+    const char *reopen; /* words that open the same input, if not its paths */
+} WorkspaceOptions;
+
+typedef struct {
+    WorkspaceOptions options;
+    Library library, baseline_library;
+    Job *job;      /* NULL until loaded, and if no file could be read */
+    Job *baseline; /* or NULL */
+    Advice *_Atomic advice; /* NULL until the rules have run */
+    Details *details;
+} Workspace;
+
+/* Reads the inputs of a zeroed workspace that has its options. Unreadable files are no failure. */
+bool workspace_load(Workspace *workspace, Progress *progress, Error *error);
+/* Analyses the capture that the options name. Nothing may be using the previous one. */
+void workspace_select(Workspace *workspace);
+/* Runs the advisor. Other threads may build tables meanwhile. */
+void workspace_advise(Workspace *workspace, Progress *progress);
+void workspace_free(Workspace *workspace);
+
+/* Files that could not be read, whether in full or at all. */
+size_t workspace_failures(const Workspace *workspace);
+/* Whether a file at this path would lie in a folder that holds one of the profiles' files. */
+bool workspace_holds(const Workspace *workspace, const char *path);
+/* The last part of the first path. */
+Str workspace_name(const Workspace *workspace);
+/* "64 ranks", "8 hosts", "steps 10-12" and "tp8 pp4 dp2", with the separator between them. */
+void workspace_describe(const Workspace *workspace, const char *separator, Text *text);
+/* Sentences on what limits this capture: unreadable files, missing ranks, other captures. */
+void workspace_caveats(const Workspace *workspace, Text *text);
+/* The verdict on one straggler after its headline, with the finding that explains it. */
+void workspace_explain(const Workspace *workspace, size_t straggler, Text *text);
+
+bool selects_any(const Selection *selection, const RankList *ranks);
+
+#endif
