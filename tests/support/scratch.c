@@ -48,12 +48,12 @@ const char *scratch_folder(void)
     static int count;
     if (!root) {
         char *name = xformat("%s/rankscope-test-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir);
-        root = format("%s", mkdtemp(name));
+        root = textf("%s", mkdtemp(name));
         free(name);
         atexit(remove_root);
         parallel_set_jobs(parallel_default_jobs());
     }
-    const char *folder = format("%s/%d", root, ++count);
+    const char *folder = textf("%s/%d", root, ++count);
     assert_int_equal(mkdir(folder, S_IRWXU), 0);
     return folder;
 }
@@ -94,7 +94,7 @@ double query_number(const char *path, const char *sql)
 {
     sqlite3 *database = NULL;
     sqlite3_stmt *query = NULL;
-    sqlite3_open_v2(format("file:%s?immutable=1", path), &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL);
+    sqlite3_open_v2(textf("file:%s?immutable=1", path), &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL);
     if (sqlite3_prepare_v2(database, sql, -1, &query, NULL) != SQLITE_OK || sqlite3_step(query) != SQLITE_ROW)
         fail_msg("%s in: %s", sqlite3_errmsg(database), sql);
     double number = sqlite3_column_double(query, 0);
@@ -127,15 +127,15 @@ const char *simulate(SimOptions options, SimTruth *truth)
 const char *rank_folder(const char *job, int rank)
 {
     glob_t found;
-    assert_int_equal(glob(format("%s/*/profiler_info_%d.json", job, rank), 0, NULL, &found), 0);
-    const char *folder = format("%.*s", (int)(strrchr(found.gl_pathv[0], '/') - found.gl_pathv[0]), found.gl_pathv[0]);
+    assert_int_equal(glob(textf("%s/*/profiler_info_%d.json", job, rank), 0, NULL, &found), 0);
+    const char *folder = textf("%.*s", (int)(strrchr(found.gl_pathv[0], '/') - found.gl_pathv[0]), found.gl_pathv[0]);
     globfree(&found);
     return folder;
 }
 
 const char *rank_database(const char *job, int rank)
 {
-    return format("%s/ASCEND_PROFILER_OUTPUT/ascend_pytorch_profiler_%d.db", rank_folder(job, rank), rank);
+    return textf("%s/ASCEND_PROFILER_OUTPUT/ascend_pytorch_profiler_%d.db", rank_folder(job, rank), rank);
 }
 
 Workspace *open_capture(const char *path)

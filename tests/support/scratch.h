@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#define format(...) str_text(intern_format(__VA_ARGS__))
+#define textf(...) str_text(intern_format(__VA_ARGS__))
 
 #define assert_near(value, expected, tolerance)                                                    \
     check_near((double)(value), (double)(expected), (double)(tolerance), #value, __FILE__, __LINE__)

@@ -126,7 +126,7 @@ static void charge_culprit(const Job *job, const Suspect *suspect, const Rank *r
     }
     for (size_t i = 0; i < rank->digest->steps.count; i++) {
         RankStep *step = job_step(job, rank, i);
-        double share = suspect->kind == SUSPECT_RANKS && excess ? ratio_of(max64(0, step->excess) * steps, excess) : 1;
+        double share = !suspect->staged.count && suspect->kind == SUSPECT_RANKS && excess ? ratio_of(max64(0, step->excess) * steps, excess) : 1;
         if (step->slot != NONE)
             step->time.of[FIGURE_DELAY] = max64(step->time.of[FIGURE_DELAY], rounded(share * (double)suspect->verdict.saving));
     }
@@ -135,6 +135,9 @@ static void charge_culprit(const Job *job, const Suspect *suspect, const Rank *r
 static void convict(Job *job, Suspect *suspect)
 {
     Straggler *verdict = &suspect->verdict;
+    VEC_EACH (rank, suspect->staged)
+        VEC_PUSH(suspect->members, *rank);
+    indices_sort(&suspect->members);
     if (suspect->kind != SUSPECT_NETWORK)
         suspect_explain(job, suspect);
     VEC_EACH (rank, suspect->members)

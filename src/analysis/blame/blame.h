@@ -52,7 +52,8 @@ typedef enum { SUSPECT_RANKS, SUSPECT_STAGE, SUSPECT_NETWORK } SuspectKind;
 typedef struct {
     SuspectKind kind;
     Straggler verdict; /* its ranks, pattern and evidence so far */
-    Indices members;   /* of ranks or stage suspects */
+    Indices members;   /* ranks to be made like their peers */
+    Indices staged;    /* ranks to be made like a normal stage */
     bool idle;         /* their excess is idle time rather than compute */
     uint64_t steps;    /* bit (slot % 64) of each step in which they stand out */
     int64_t peak;      /* the largest excess of a member in a step */

@@ -219,7 +219,7 @@ static void locate_by_routes(const Network *network, Straggler *verdict)
     free(most);
     verdict->reason = intern_format("transfers take %.1fx as long as like ones, with nobody late", network->worst_factor);
     if (verdict->ranks.count > 2 && !job_has(job, HAS_COMM_TASKS))
-        verdict->detail = intern("The link lies among these ranks; a Level1 capture names it.");
+        verdict->detail = intern("A Level1 capture would name the two ends of the link.");
 }
 
 /* If every link of the slow groups is slow, the links say no more than the groups do. */

@@ -12,34 +12,61 @@ static int64_t lower_third(int64_t *values, size_t count, double *deviation)
     return third;
 }
 
-static void find_normal(const Job *job, const Sample *samples, size_t count, Normal *normal)
+typedef struct {
+    double least, most; /* shares of the normal value */
+} Margins;
+
+/* Idle time follows the host's scheduler, and healthy ranks differ by a good part of it. */
+static const Margins compute_margins = {0.025, 0.07}, idle_margins = {0.3, 1};
+
+/* `work` lists each rank's host and value. One host can hold nearly all of a stage, so the hosts
+ * vote too, and win if they set the bar clearly lower. */
+static int64_t normal_value(SortKey *work, size_t count, Margins margins, int64_t *margin)
 {
     static const double deviations = 4.5;
     int64_t *values = NEW(int64_t, count);
-    SortKey *order = NEW(SortKey, count);
+    int64_t *by_host = NEW(int64_t, count);
+    size_t hosts = 0;
     double deviation = 0;
-    for (size_t i = 0; i < count; i++)
-        values[i] = job_step(job, &job->ranks.items[samples[i].rank], samples[i].step)->compute;
-    normal->compute = lower_third(values, count, &deviation);
-    double compute = (double)normal->compute;
-    normal->compute_margin = rounded(fmin(fmax(deviations * deviation, 0.025 * compute), 0.07 * compute));
-    for (size_t i = 0; i < count; i++)
-        values[i] = job_step(job, &job->ranks.items[samples[i].rank], samples[i].step)->idle;
-    normal->idle = lower_third(values, count, &deviation);
-    /* Idle time follows the host's scheduler, and healthy ranks differ by a good part of it. */
-    double idle = (double)normal->idle;
-    normal->idle_margin = rounded(fmin(fmax(deviations * deviation, 0.3 * idle), idle));
+    sort_keys(work, count);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        for (; end < count && work[end].key == work[first].key; end++)
+            values[end] = (int64_t)work[end].index;
+        by_host[hosts++] = median(values + first, end - first);
+    }
+    int64_t voted = lower_third(by_host, hosts, &deviation);
+    int64_t normal = lower_third(values, count, &deviation);
+    if ((double)(normal - voted) > margins.most * (double)voted)
+        normal = voted;
+    *margin = rounded(fmin(fmax(deviations * deviation, margins.least * (double)normal), margins.most * (double)normal));
+    free(values);
+    free(by_host);
+    return normal;
+}
 
+static void find_normal(const Job *job, const Sample *samples, size_t count, Normal *normal)
+{
+    SortKey *order = NEW(SortKey, count);
+    for (int idle = 0; idle < 2; idle++) {
+        for (size_t i = 0; i < count; i++) {
+            const Rank *rank = &job->ranks.items[samples[i].rank];
+            const RankStep *step = job_step(job, rank, samples[i].step);
+            order[i] = (SortKey){rank->host, (size_t)max64(0, idle ? step->idle : step->compute)};
+        }
+        if (idle)
+            normal->idle = normal_value(order, count, idle_margins, &normal->idle_margin);
+        else
+            normal->compute = normal_value(order, count, compute_margins, &normal->compute_margin);
+    }
     for (size_t i = 0; i < count; i++) {
         RankStep *step = job_step(job, &job->ranks.items[samples[i].rank], samples[i].step);
         step->excess = step->compute + step->idle - normal->compute - normal->idle;
         order[i] = (SortKey){abs64(step->compute - normal->compute) + abs64(step->idle - normal->idle), i};
     }
     sort_keys(order, count);
-    normal->example_count = min_size(NORMAL_RANKS, (count + 2) / 3);
-    for (size_t i = 0; i < normal->example_count; i++)
-        normal->examples[i] = samples[order[i].index];
-    free(values);
+    for (size_t i = 0; i < min_size(NORMAL_RANKS, (count + 2) / 3); i++)
+        if (!i || order[i].key <= order->key + normal->compute_margin + normal->idle_margin)
+            normal->examples[normal->example_count++] = samples[order[i].index];
     free(order);
 }
 

@@ -165,7 +165,10 @@ static void add_units(const Job *job, Pattern pattern, Units *units)
 
 static void add_member(Suspect *suspect, uint32_t rank, Excess *excess)
 {
-    VEC_PUSH(suspect->members, rank);
+    if (suspect->kind == SUSPECT_STAGE)
+        VEC_PUSH(suspect->staged, rank);
+    else
+        VEC_PUSH(suspect->members, rank);
     excess->taken = true;
     suspect->steps |= excess->steps;
     suspect->bound += max64(0, excess->compute + excess->idle);
@@ -230,7 +233,10 @@ void suspect_absorb(Suspect *suspect, Suspect *other, Pattern pattern)
 {
     VEC_EACH (rank, other->members)
         VEC_PUSH(suspect->members, *rank);
+    VEC_EACH (rank, other->staged)
+        VEC_PUSH(suspect->staged, *rank);
     if (other->peak > suspect->peak) {
+        suspect->kind = other->kind;
         suspect->peak = other->peak;
         suspect->verdict = other->verdict;
     }
@@ -263,6 +269,30 @@ static void merge_wanderers(const Job *job, Suspects *suspects, bool idle)
     VEC_FREE(wanderers);
 }
 
+/* The host of all of a suspect's ranks, or NONE. */
+static uint32_t host_of(const Job *job, const Suspect *suspect)
+{
+    const Indices *ranks = suspect->staged.count ? &suspect->staged : &suspect->members;
+    uint32_t host = ranks->count ? job->ranks.items[ranks->items[0]].host : NONE;
+    VEC_EACH (rank, *ranks)
+        host = job->ranks.items[*rank].host == host ? host : NONE;
+    return host;
+}
+
+/* A slow host that holds a whole stage and part of another shows up in both comparisons. */
+static void merge_hosts(const Job *job, Suspects *suspects, size_t first_staged)
+{
+    for (Suspect *staged = suspects->items + first_staged; staged < suspects->items + suspects->count; staged++) {
+        uint32_t host = host_of(job, staged);
+        for (Suspect *other = suspects->items; host != NONE && other < suspects->items + first_staged; other++) {
+            bool fills_host = staged->staged.count + other->members.count >= job->hosts.items[host].ranks.count;
+            if (job->hosts.count > 1 && fills_host && other->idle == staged->idle && host_of(job, other) == host &&
+                (staged->idle || !indices_has(&staged->staged, other->members.items[0])))
+                suspect_absorb(staged, other, PATTERN_HOST);
+        }
+    }
+}
+
 void suspects_of_work(const Job *job, const Normals *normals, Suspects *suspects)
 {
     Excess *excesses = NEW(Excess, job->ranks.count);
@@ -272,7 +302,10 @@ void suspects_of_work(const Job *job, const Normals *normals, Suspects *suspects
     merge_wanderers(job, suspects, false);
     merge_wanderers(job, suspects, true);
     excess_over_stages(job, normals, excesses);
+    size_t first_staged = suspects->count;
     group_suspects(job, SUSPECT_STAGE, excesses, suspects);
+    if (first_staged)
+        merge_hosts(job, suspects, first_staged);
     free(excesses);
 }
 
@@ -304,12 +337,10 @@ static void fix_stage_rank(const Job *job, const Normals *normals, StageWork nor
 void suspect_fix(const Job *job, const Normals *normals, const Suspect *suspect, Fix *fix)
 {
     StageWork normal = normal_stage(job, normals);
-    VEC_EACH (rank, suspect->members) {
-        if (suspect->kind == SUSPECT_STAGE)
-            fix_stage_rank(job, normals, normal, *rank, fix);
-        else
-            fix_rank(job, normals, suspect, *rank, fix);
-    }
+    VEC_EACH (rank, suspect->members)
+        fix_rank(job, normals, suspect, *rank, fix);
+    VEC_EACH (rank, suspect->staged)
+        fix_stage_rank(job, normals, normal, *rank, fix);
     for (size_t i = 0; suspect->transfers.matches && i < job->matches.count; i++)
         fix->matches[i] += suspect->transfers.matches[i];
 }
@@ -317,6 +348,7 @@ void suspect_fix(const Job *job, const Normals *normals, const Suspect *suspect,
 void suspect_free(Suspect *suspect)
 {
     VEC_FREE(suspect->members);
+    VEC_FREE(suspect->staged);
     VEC_FREE(suspect->verdict.ranks);
     fix_free(&suspect->transfers);
     *suspect = (Suspect){0};

@@ -57,7 +57,7 @@ void verdict_headline(const Job *job, const Straggler *straggler, Text *text)
     size_t start = text->length;
     bool link = straggler->pattern == PATTERN_LINK;
     if (link)
-        text_add(text, straggler->ranks.count == 1 ? "The link of " : "The link between ");
+        text_add(text, straggler->ranks.count == 1 ? "The link of " : straggler->ranks.count == 2 ? "The link between " : "A link among ");
     text_add_ranks(text, &straggler->ranks);
     text->bytes[start] = (char)toupper((unsigned char)text->bytes[start]);
     Text unit = {0};

@@ -183,12 +183,12 @@ void draw_stack(int y, int x, int width, const Breakdown *time, int64_t full)
 
 void draw_stack_legend(int y, int x, int width)
 {
-    static const char *const words[][4] = {{"compute", "transfer", "wait", "idle"}, {"comp", "xfer", "wait", "idle"}, {"c", "t", "w", "i"}};
-    size_t form = width >= 32 ? 0 : width >= 23 ? 1 : 2;
+    static const char *const words[][4] = {{"compute", "transfer", "wait", "idle"}, {"comp", "xfer", "wait", "idle"}};
+    size_t form = width < 30;
     int end = x + width;
     for (Glyph part = GLYPH_COMPUTE; part <= GLYPH_IDLE; part++) {
         x += draw_text(y, x, end - x, (int)part_styles[part], glyph(part));
-        x += draw_text(y, x, end - x, STYLE_DIM, words[form][part]) + 1;
+        x += draw_text(y, x, end - x, STYLE_DIM, words[form][part]) + (width >= 23);
     }
 }
 

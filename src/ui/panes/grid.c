@@ -49,17 +49,19 @@ static void draw_cell(const Grid *grid, const GridLook *look, int row, int colum
 {
     const GridCell *cell = grid_cell(grid, row, column);
     int width = grid->cell_width - (grid->cell_width > 2);
-    int height = grid->cell_height - (grid->cell_height > 2);
+    int height = grid->cell_height;
     double share = (cell->heat - look->coolest) / (look->hottest - look->coolest);
     int level = share > 0 ? (int)fmin(HEAT_LEVELS - 1, share * HEAT_LEVELS) : 0;
     for (int line = 0; cell->entry != NONE && line < height; line++)
         draw_fill(y + line, x, width, isnan(cell->heat) ? STYLE_DIM : STYLE_HEAT + level, isnan(cell->heat) ? "?" : glyph((Glyph)(GLYPH_HEAT + level)));
     bool selected = row == look->cursor_row && column == look->cursor_column;
-    Label label = look->entry_label && cell->entry != NONE ? look->entry_label(look->context, cell->entry) : (Label){""};
-    if (*label.text && text_width(label.text) <= width)
-        draw_right(y + height - 1, x, width, selected ? STYLE_SELECTED : (STYLE_HEAT + level) | (level + 1 == HEAT_LEVELS ? STYLE_INVERSE : 0), label.text);
-    else if (selected)
+    if (cell->entry != NONE && width >= look->label_width) {
+        int style = selected ? STYLE_SELECTED : (STYLE_HEAT + level) | (level ? STYLE_INVERSE : 0);
+        draw_fill(y + height - 1, x, width, style, " ");
+        draw_right(y + height - 1, x, width, style, look->entry_label(look->context, cell->entry).text);
+    } else if (selected) {
         draw_text(y + height - 1, x, 1, STYLE_SELECTED, glyph(GLYPH_POINTER));
+    }
 }
 
 int grid_draw(const Grid *grid, const GridLook *look)

@@ -33,7 +33,7 @@ static inline GridCell *grid_cell(const Grid *grid, int row, int column)
 typedef struct {
     double coolest, hottest;
     int cursor_row, cursor_column; /* a cell, or -1 */
-    /* Labels of a matrix row or column, and of an entry (which may be NULL). */
+    int label_width;               /* narrower cells show no entry's label */
     Label (*row_label)(const void *context, size_t row);
     Label (*column_label)(const void *context, size_t column);
     Label (*entry_label)(const void *context, uint32_t entry);

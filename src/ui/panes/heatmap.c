@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { LABEL_WIDTH = 9 };
+enum { LABEL_WIDTH = 9, VALUE_WIDTH = 7 };
 
 typedef struct {
     size_t row, column;
@@ -132,7 +132,7 @@ static void draw_heat(View *view, Rect *area)
     Rect legend = take_top(area, 1);
     Rect footer = take_bottom(area, 1);
     grid_free(&heat->grid);
-    heat->grid = grid_fit(*area, LABEL_WIDTH, heat->rows, heat->columns, 3);
+    heat->grid = grid_fit(*area, LABEL_WIDTH, heat->rows, heat->columns, 2);
     int64_t coolest = INT64_MAX;
     int64_t hottest = UNKNOWN;
     Position at;
@@ -150,7 +150,7 @@ static void draw_heat(View *view, Rect *area)
     coolest = known(hottest) ? coolest : UNKNOWN;
     hottest = known(hottest) ? max64(hottest, coolest + max64(1, view_job(view)->step_time / 50)) : UNKNOWN;
     position_of(view, view->spec.cursor, &at);
-    GridLook look = {(double)coolest, (double)hottest, (int)at.row / heat->grid.row_fold, (int)at.column / heat->grid.column_fold,
+    GridLook look = {(double)coolest, (double)hottest, (int)at.row / heat->grid.row_fold, (int)at.column / heat->grid.column_fold, VALUE_WIDTH,
                      heat_row_label, heat_column_label, heat_entry_label, view};
     grid_draw(&heat->grid, &look);
     int x = 1 + draw_text(legend.y, 1, legend.width, STYLE_ACCENT, figure_column(view->spec.scope.figure)->title) + 2;

@@ -23,14 +23,14 @@ static Label speed_label(const void *view, uint32_t position)
 {
     Label label;
     double speed = ratio_of(link_at(view, position)->bytes, link_at(view, position)->time);
-    snprintf(label.text, sizeof label.text, speed < 9.95 ? "%.1f" : "%.0f", speed);
+    snprintf(label.text, sizeof label.text, speed < 0.05 ? "~0" : speed < 9.95 ? "%.1f" : "%.0f", speed);
     return label;
 }
 
 /* Link types differ in speed by design, so heat is the shortfall against like links. */
 static void draw_matrix(View *view, Rect *area)
 {
-    enum { LABEL_WIDTH = 6, LEAST_HEIGHT = 14 };
+    enum { LABEL_WIDTH = 6, SPEED_WIDTH = 3, LEAST_HEIGHT = 14 };
     if (area->height < LEAST_HEIGHT || !view->rows.count)
         return;
     int64_t size = 1;
@@ -41,10 +41,10 @@ static void draw_matrix(View *view, Rect *area)
     for (uint32_t i = 0; i < view->rows.count; i++) {
         const LinkRow *link = link_at(view, i);
         if (known(link->destination))
-            grid_put(&grid, (size_t)link->source, (size_t)link->destination, isnan(link->relative) ? 0 : 1 - link->relative, i);
+            grid_put(&grid, (size_t)link->source, (size_t)link->destination, isnan(link->relative) ? -1 : 1 - link->relative, i);
     }
     const LinkRow *selected = link_at(view, view->spec.cursor);
-    GridLook look = {0, 0.5, (int)(selected->source / grid.row_fold), known(selected->destination) ? (int)(selected->destination / grid.column_fold) : -1,
+    GridLook look = {0, 0.5, (int)(selected->source / grid.row_fold), known(selected->destination) ? (int)(selected->destination / grid.column_fold) : -1, SPEED_WIDTH,
                      rank_label, rank_label, speed_label, view};
     take_top(area, grid_draw(&grid, &look));
     grid_free(&grid);

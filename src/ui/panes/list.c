@@ -1,6 +1,6 @@
 #include "ui/panes/list.h"
 
-enum { MARGIN = 1, GAP = 2, ROWS_MEASURED = 400, LEAST_TEXT = 20, LEAST_BAR = 12, TIME_WIDTH = 7, PRIORITY_WIDTH = 6 };
+enum { MARGIN = 1, GAP = 2, FIRST_ROWS = 100, ROWS_MEASURED = 400, LEAST_TEXT = 20, LEAST_BAR = 12, LEAST_STACK = 20, TIME_WIDTH = 7, PRIORITY_WIDTH = 6 };
 
 static bool is_redundant(const View *view, const Column *column)
 {
@@ -19,8 +19,9 @@ static int measure_column(const View *view, const Column *column, Text *shown)
     bool sampled = table->count > ROWS_MEASURED;
     int64_t width = text_width(column->title) + (column->type >= TYPE_BAR);
     bool any_known = false;
-    for (size_t row = table->count; row > 0; row -= min_size(row, (table->count / ROWS_MEASURED) | 1)) {
-        Value value = table_value(table, row - 1, column);
+    size_t stride = (table->count / ROWS_MEASURED) | 1;
+    for (size_t i = 0; i < table->count; i += i < FIRST_ROWS ? 1 : stride) {
+        Value value = table_value(table, view->sorted.items[i], column);
         any_known |= value_is_known(column->type, &value);
         text_clear(shown);
         value_show(column->type, &value, shown);
@@ -55,8 +56,12 @@ static bool stretches(const Column *column)
 static int wanted_width(const View *view, size_t index, Fit round, int screen)
 {
     const Column *column = &view->table->def->columns[index];
-    if (column->type >= TYPE_BAR)
-        return round <= FIT_80 ? LEAST_BAR : round == FIT_SCRIPTS ? screen / 2 : column->type == TYPE_STACK ? (int)max64(32, screen / 5) : 16;
+    if (column->type >= TYPE_BAR && round == FIT_SCRIPTS)
+        return screen / 2;
+    if (column->type == TYPE_STACK)
+        return round <= FIT_80 ? LEAST_STACK : (int)max64(32, screen / 5);
+    if (column->type == TYPE_BAR)
+        return LEAST_BAR;
     int share = column->fit > FIT_80 || column->type == TYPE_RANKS || round <= FIT_80 ? LEAST_TEXT : screen * 2 / 5;
     return (int)(stretches(column) && round != FIT_SCRIPTS ? min64(view->widths[index], share) : view->widths[index]);
 }

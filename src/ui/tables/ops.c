@@ -93,7 +93,7 @@ static const Column op_columns[] = {
     {"vs_peers_us", "vs peers", TYPE_DELTA, FIT_80, "Duration less the peers' mean for the same kernel and shapes; for communication, the wait for peers.", VERSUS_PEERS, get_op},
     {"kind", "Kind", TYPE_TEXT, FIT_WIDE, "compute, communication or memcpy.", KIND, get_op},
     {"name", "Op", TYPE_TEXT, FIT_ALWAYS, "Name of the kernel or communication op.", NAME, get_op},
-    {"waited_for", "Waited for", TYPE_ID, FIT_80, "The rank that arrived last, if this op waited.", WAITED_FOR, get_op},
+    {"waited_for", "For", TYPE_ID, FIT_80, "The rank that arrived last, if this op waited.", WAITED_FOR, get_op},
     {"type", "Type", TYPE_TEXT, FIT_WIDEST, "Op type; needs Level1 for kernels.", TYPE, get_op},
     {"stream", "Stream", TYPE_ID, FIT_WIDEST, "Device stream.", STREAM, get_op},
     {"gap_before_us", "Gap before", TYPE_TIME, FIT_WIDEST, "From the latest end of the few ops before it to its start.", GAP_BEFORE, get_op},

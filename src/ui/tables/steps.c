@@ -36,9 +36,9 @@ static Value get_position(const Table *table, const void *row, size_t which)
     {"replica", "DP", TYPE_ID, fit, "Data-parallel replica.", REPLICA, get_position}
 
 #define FIGURE(key, title, fit, figure, help) {key, title, TYPE_TIME, fit, help, FIGURE_##figure, get_figure}
-#define FIGURE_COLUMNS                                                                             \
+#define FIGURE_COLUMNS(length_fit)                                                                             \
     FIGURE("delay_us", "Delays others", FIT_ALWAYS, DELAY, "Step time that this rank costs the job. Each member of a culprit set shows the set's saving."), \
-    FIGURE("step_us", "Length", FIT_80, STEP, "Length of the step on the host; the device's span where there is no marker or only a summary."), \
+    FIGURE("step_us", "Length", length_fit, STEP, "Length of the step on the host; the device's span where there is no marker or only a summary."), \
     FIGURE("computing_us", "Compute", FIT_ALWAYS, COMPUTING, "Time in which a kernel runs."),     \
     FIGURE("exposed_wait_us", "Wait", FIT_80, EXPOSED_WAIT, "The part of exposed communication spent waiting for a peer; + marks a lower bound."), \
     FIGURE("exposed_us", "Exposed", FIT_WIDE, EXPOSED, "Communication that no kernel overlaps: the profiler's Communication (Not Overlapped)."), \
@@ -78,7 +78,7 @@ static bool build_ranks(Table *table, Error *error)
 }
 
 static const Column rank_columns[] = {
-    RANK_COLUMN, HOST_COLUMN(FIT_80), DEVICE_COLUMN(FIT_WIDE), POSITION_COLUMNS(FIT_WIDE), FIGURE_COLUMNS,
+    RANK_COLUMN, HOST_COLUMN(FIT_80), DEVICE_COLUMN(FIT_WIDE), POSITION_COLUMNS(FIT_WIDE), FIGURE_COLUMNS(FIT_WIDE),
     {"rank_guessed", "Guessed", TYPE_FLAG, FIT_SCRIPTS, "Whether the file names no rank.", GUESSED, get_position},
 };
 
@@ -98,7 +98,7 @@ static bool build_steps(Table *table, Error *error)
     return true;
 }
 
-static const Column step_columns[] = {RANK_COLUMN, DEVICE_COLUMN(FIT_WIDE), STEP_COLUMN, FIGURE_COLUMNS};
+static const Column step_columns[] = {RANK_COLUMN, DEVICE_COLUMN(FIT_WIDE), STEP_COLUMN, FIGURE_COLUMNS(FIT_80)};
 
 const TableDef steps_table = {"steps", "Steps", "Where each step's time went on each rank", COLUMNS(step_columns),
                               sizeof(TimeRow), FROM_JOB, 0, build_steps, place_first, .top = "step_us"};
