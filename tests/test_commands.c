@@ -114,6 +114,7 @@ static void the_trace_is_json_whose_lanes_add_up(void **state)
     (void)state;
     json_t *trace = json_loads(run("trace", job, "--rank", "0,4", "--step", "10").out, 0, NULL);
     json_t *events = json_object_get(trace, "traceEvents");
+    const char *shared = text_at(table("comm", job, "--rank", "0", "--step", "10", "--filter", "role:mp"), 0, "name");
     double computing = 0;
     double ends[2] = {0};
     for (size_t i = 0; i < json_array_size(events); i++) {
@@ -121,7 +122,7 @@ static void the_trace_is_json_whose_lanes_add_up(void **state)
             continue;
         assert_true(number_at(events, i, "ts") >= 0);
         computing += strcmp(text_at(events, i, "name"), "Computing") ? 0 : number_at(events, i, "dur");
-        if (starts_with(text_at(events, i, "name"), "hcom_allReduce"))
+        if (!strcmp(text_at(events, i, "name"), shared))
             ends[number_at(events, i, "pid") > 1] = number_at(events, i, "ts") + number_at(events, i, "dur");
     }
     assert_near(computing, sum_of(table("steps", job, "--rank", "0,4", "--step", "10"), "computing_us"), 0.01);

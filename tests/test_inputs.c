@@ -111,7 +111,7 @@ static void every_schema_gives_the_same_result(void **state)
     static const char *const tables[] = {"steps", "op-types", "links", "memory"};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         assert_string_equal(run("table", tables[i], old).out, run("table", tables[i], current).out);
-    assert_string_equal(run("table", "findings", old, "--filter", "block-dim").out, run("table", "findings", current, "--filter", "block-dim").out);
+    assert_string_equal(run("table", "findings", old, "--format", "csv").out, run("table", "findings", current, "--format", "csv").out);
 }
 
 static void a_pending_log_is_read_and_nothing_is_touched(void **state)

@@ -41,7 +41,7 @@ static const char *press(Terminal *terminal, const char *keys, const char *expec
 
 static const char *quit(Terminal *terminal)
 {
-    const char *received = NULL;
+    static const char *received;
     terminal_type(terminal, "q");
     assert_int_equal(terminal_finish(terminal, &received), 0);
     return received;
@@ -123,7 +123,7 @@ static void the_timeline_zooms_stacks_and_is_reopened_by_its_command(void **stat
         words[count++] = textf("%.*s", (int)strcspn(line + 1, " \r"), line + 1);
     terminal = terminal_start(200, 50, words);
     const char *after = terminal_expect(terminal, "Critical path");
-    assert_string_equal(strstr(after, "\n Computing"), strstr(before, "\n Computing"));
+    assert_memory_equal(after, before, (size_t)(strstr(before, "Duration") - before));
     quit(terminal);
 }
 

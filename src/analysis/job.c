@@ -118,13 +118,11 @@ static int64_t rank_step_time(const Job *job, const Rank *rank)
 {
     int64_t on_device = 0;
     int64_t count = 0;
-    int64_t turn = rank->digest->origin;
-    for (size_t i = 0; known(turn) && i < rank->digest->steps.count; i++) {
+    for (size_t i = 0; i < rank->digest->steps.count; i++) {
         if (job_step(job, rank, i)->slot != NONE) {
-            on_device += rank->digest->steps.items[i].turn - turn;
+            on_device += device_step_length(rank->digest, i);
             count++;
         }
-        turn = rank->digest->steps.items[i].turn;
     }
     return max64(rank->mean.of[FIGURE_STEP], count ? on_device / count : UNKNOWN);
 }

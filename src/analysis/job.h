@@ -19,6 +19,7 @@ typedef struct {
     uint32_t stage;   /* pipeline stage; ranks of one stage are peers */
     uint32_t replica; /* data-parallel replica */
     uint32_t first_step, first_op, first_beat, first_group; /* where its part of the job's arrays starts */
+    bool steps_shifted;    /* it has its peers' ops, but its launches lag into other steps */
     bool waits_are_bounds; /* some op of it has SPLIT_BOUND */
     uint32_t clock; /* ranks with the same value are aligned with each other */
     int64_t clock_offset, clock_error; /* aligned time is the rank's own time minus the offset */
@@ -46,6 +47,7 @@ typedef struct {
     RankList members; /* in group order; -1 where unknown */
     Indices loaded;
     Presence presence;
+    bool presumed_whole; /* unverified, but as large as any group of its role */
     bool has_point_to_point, has_all_to_all;
     size_t op_count, blocking_count; /* over all loaded members */
 } Group;
@@ -159,6 +161,20 @@ static inline Match *job_match(const Job *job, OpRef ref)
 static inline const OpRef *match_members(const Job *job, const Match *match)
 {
     return &job->members.items[match->first];
+}
+
+static inline bool group_spans_stages(const Job *job, const Group *group)
+{
+    return job->stage_count > 1 && (group->role == ROLE_PP || group->role == ROLE_MODEL || group->role == ROLE_WORLD);
+}
+
+/* Whether all of its ops are loaded, as far as anything tells. */
+static inline bool match_is_whole(const Job *job, const Match *match)
+{
+    if (match->split != SPLIT_BOUND)
+        return match->split == SPLIT_EXACT;
+    const Group *group = job_op_group(job, *match_members(job, match));
+    return group->presumed_whole && match->count == group->loaded.count;
 }
 
 static inline int64_t job_aligned(const Job *job, uint32_t rank, int64_t time)

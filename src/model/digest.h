@@ -62,6 +62,13 @@ static inline bool is_counted(const Digest *digest, const StepDigest *step)
     return known(step->step.id) || !(digest->identity.content & HAS_STEPS);
 }
 
+/* From the end of the step before, or the origin, to its own end; 0 without times. */
+static inline int64_t device_step_length(const Digest *digest, size_t step)
+{
+    const StepDigest *steps = digest->steps.items;
+    return known(digest->origin) ? steps[step].turn - (step ? steps[step - 1].turn : digest->origin) : 0;
+}
+
 /* When a beat happens. */
 int64_t beat_time(const Digest *digest, const Beat *beat);
 void digests_free(Digests *digests);

@@ -215,7 +215,10 @@ const char *terminal_text(const Terminal *terminal)
     Text text = {0};
     for (int row = 0; row < rows; row++) {
         char line[4096];
-        text_add_bytes(&text, line, vterm_screen_get_text(terminal->screen, line, sizeof line, (VTermRect){row, row + 1, 0, columns}));
+        size_t length = vterm_screen_get_text(terminal->screen, line, sizeof line, (VTermRect){row, row + 1, 0, columns});
+        while (length && line[length - 1] == ' ') /* erased and blank cells look alike */
+            length--;
+        text_add_bytes(&text, line, length);
         text_add(&text, "\n");
     }
     return str_text(text_finish(&text));

@@ -7,7 +7,7 @@ typedef struct {
     const Job *job;
     const Normals *normals;
     const Suspects *suspects;
-    bool has_outside_waits;
+    const bool *watched_replicas; /* those with a suspect; NULL if no rank is missing */
     /* Trials: the suspects to fix, as bits, and the savings that come out. */
     unsigned chosen[2 * MOST_SUSPECTS + 2];
     int64_t savings[2 * MOST_SUSPECTS + 2];
@@ -23,16 +23,14 @@ static void run_trial(void *context, size_t index)
         trials->error = replay_error(job);
         return;
     }
-    if (!trials->chosen[index] && !trials->has_outside_waits)
+    if (!trials->chosen[index] && !trials->watched_replicas)
         return;
     Fix fix = fix_new(job);
     for (size_t i = 0; i < trials->suspects->count; i++)
         if (trials->chosen[index] >> i & 1)
             suspect_fix(job, trials->normals, &trials->suspects->items[i], &fix);
-    /* An unloaded rank may be late only because it waits for a suspect, so every trial, even the
-     * one that fixes nothing, has the unloaded ranks on time. */
-    for (size_t i = 0; trials->has_outside_waits && i < job->matches.count; i++)
-        fix.matches[i] += job->matches.items[i].outside;
+    if (trials->watched_replicas)
+        outside_waits_fix(job, trials->watched_replicas, &fix);
     trials->savings[index] = replay_saving(job, &fix);
     fix_free(&fix);
 }
@@ -74,6 +72,17 @@ static double value_suspects(Trials trials)
     VEC_EACH (suspect, *suspects)
         suspect->verdict.saving = weights ? rounded((double)total * ratio_of(suspect->verdict.saving, weights)) : 0;
     return trials.error;
+}
+
+static bool *watch_replicas(const Job *job, const Suspects *suspects)
+{
+    bool *watched = NEW(bool, job->replica_count);
+    VEC_EACH (suspect, *suspects) {
+        VEC_EACH (rank, suspect->members)
+            watched[job->ranks.items[*rank].replica] = true;
+        watched[job->ranks.items[suspect->verdict.rank].replica] |= suspect->kind == SUSPECT_NETWORK;
+    }
+    return watched;
 }
 
 static int larger_bound_first(const void *a, const void *b)
@@ -209,7 +218,9 @@ void blame(Job *job)
     drop_harmless(job, suspects);
     shorten_list(suspects);
     while (suspects->count) {
-        job->replay_error = value_suspects((Trials){job, &inquiry.normals, suspects, has_outside_waits, .count = 0});
+        bool *watched = has_outside_waits ? watch_replicas(job, suspects) : NULL;
+        job->replay_error = value_suspects((Trials){job, &inquiry.normals, suspects, watched, .count = 0});
+        free(watched);
         if (!drop_harmless(job, suspects))
             break;
     }

@@ -25,6 +25,8 @@ typedef struct {
     int64_t compute_margin, idle_margin; /* an excess below these is noise */
     Sample examples[NORMAL_RANKS];       /* ranks whose work is normal, the most typical first */
     size_t example_count;
+    bool all_differ;    /* none is normal in both compute and idle time */
+    uint32_t runner_up; /* the second most typical rank, or NONE */
 } Normal;
 
 typedef struct {
@@ -73,8 +75,12 @@ void suspect_free(Suspect *suspect);
 /* Sets the cause, reason and detail of ranks that work too long. */
 void suspect_explain(const Job *job, Suspect *suspect);
 
-/* Sets Match.outside; false if no rank waits for an unloaded one. */
+/* Sets Match.outside; false if no rank is missing. */
 bool outside_waits_find(Job *job);
+/* An unloaded rank may be late only because it waits for a suspect, so a replay has it on time.
+ * In a pipeline with a suspect, that means as on time as in other pipelines. Any other pipeline
+ * with a hole cannot follow the replay, and is let go: the whole ones set the pace. */
+void outside_waits_fix(const Job *job, const bool *watched_replicas, Fix *fix);
 /* Adds the unloaded ranks that the job waits for, beyond what loaded culprits explain. */
 void outside_culprits_add(Job *job);
 

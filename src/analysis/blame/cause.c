@@ -10,14 +10,14 @@ typedef struct {
     double total, base, slower, more_calls;
     double steady_base;     /* of kernels that barely changed */
     double optimizer, optimizer_base;
-    double attention_slower;
+    double data_bound_slower; /* of kernels whose work at one shape depends on the data */
     OpDelta largest;
 } Kernels;
 
 static Kernels compare_kernels(const Job *job, const Straggler *verdict)
 {
     const Digest *digest = job->ranks.items[verdict->rank].digest;
-    bool all_steps = verdict->step == NONE;
+    bool all_steps = verdict->step == NONE || job->ranks.items[verdict->rank].steps_shifted || job->ranks.items[verdict->normal_rank].steps_shifted;
     int64_t step = all_steps ? UNKNOWN : digest->steps.items[verdict->step].step.id;
     Side own = {.job = job};
     Side normal = {.job = job};
@@ -32,7 +32,7 @@ static Kernels compare_kernels(const Job *job, const Straggler *verdict)
         sums.base += op->base_total;
         sums.slower += op->slower;
         sums.more_calls += op->more_calls;
-        sums.attention_slower += op->family == KERNEL_ATTENTION ? op->slower : 0;
+        sums.data_bound_slower += op->family == KERNEL_ATTENTION || op->family == KERNEL_EXPERT_MATMUL ? op->slower : 0;
         sums.optimizer += op->family == KERNEL_OPTIMIZER ? op->total : 0;
         sums.optimizer_base += op->family == KERNEL_OPTIMIZER ? op->base_total : 0;
         if (op->total - op->base_total > sums.largest.total - sums.largest.base_total)
@@ -121,7 +121,7 @@ static void explain_kernels(const Job *job, Suspect *suspect, const Kernels *ker
     double excess = kernels->total - kernels->base;
     bool has_shapes = job->ranks.items[verdict->rank].digest->identity.content & HAS_KERNEL_INFO;
     const char *others = suspect->kind == SUSPECT_STAGE ? "a normal stage" : "peers";
-    bool same_work = kernels->slower > excess / 2 && kernels->attention_slower < 0.9 * kernels->slower;
+    bool same_work = kernels->slower > excess / 2 && kernels->data_bound_slower < 0.9 * kernels->slower;
     bool bigger_messages = suspect->kind == SUSPECT_RANKS && sends_more(job, verdict);
     explain_clock(job, verdict);
     if (same_work && !verdict->throttled) {

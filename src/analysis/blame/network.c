@@ -59,7 +59,7 @@ static uint32_t *count_hosts(const Job *job)
 static bool route_key(const Network *network, const Match *match, RouteKey *key)
 {
     const Job *job = network->job;
-    if (match->count < 2 || match->split == SPLIT_TASKS || (match->split == SPLIT_BOUND && job->missing.count))
+    if (match->count < 2 || !match_is_whole(job, match))
         return false;
     OpRef first = match_members(job, match)[0];
     OpRef last = match_members(job, match)[match->count - 1];
@@ -100,10 +100,29 @@ static void find_routes(Network *network)
     }
 }
 
+/* The only route between two hosts has no like, but no sound network is this much slower than a
+ * host's own links. Gives what a sound one would take, or UNKNOWN if the route may be sound. */
+static int64_t in_host_transfer(const Network *network, const Route *route)
+{
+    enum { SOUND_FACTOR = 2, UNSOUND_FACTOR = 8 };
+    Likeness in_host = route->key.likeness;
+    in_host.hosts = 1;
+    in_host.uses_network = false;
+    uint32_t class = route->key.likeness.uses_network && in_host.bytes >= 1 << 20 ? key_index_find(&network->classes, &in_host, sizeof in_host) : NONE;
+    for (size_t i = 0; class != NONE && i < network->routes.count; i++) {
+        const Route *other = &network->routes.items[i];
+        if (other->class == class)
+            return route->least > UNSOUND_FACTOR * (other->total / other->count) ? SOUND_FACTOR * (other->total / other->count) : UNKNOWN;
+    }
+    return UNKNOWN;
+}
+
 /* A route with no like is judged against its own best, if all its members are surely loaded. */
 static int64_t usual_transfer(const Network *network, const SortKey *order, size_t count)
 {
     const Route *first = &network->routes.items[order->index];
+    if (count == 1 && known(in_host_transfer(network, first)))
+        return in_host_transfer(network, first);
     if (count == 1) {
         bool judged = first->count >= 3 && first->key.likeness.bytes && network->job->matches.items[first->example].split == SPLIT_EXACT;
         return judged && first->total > 2 * first->least * first->count ? first->least : UNKNOWN;

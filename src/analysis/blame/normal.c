@@ -64,22 +64,78 @@ static void find_normal(const Job *job, const Sample *samples, size_t count, Nor
         order[i] = (SortKey){abs64(step->compute - normal->compute) + abs64(step->idle - normal->idle), i};
     }
     sort_keys(order, count);
+    normal->all_differ = order->key > normal->compute_margin + max64(normal->idle_margin, step_share(job, 0.01));
+    normal->runner_up = count > 1 ? samples[order[1].index].rank : NONE;
     for (size_t i = 0; i < min_size(NORMAL_RANKS, (count + 2) / 3); i++)
         if (!i || order[i].key <= order->key + normal->compute_margin + normal->idle_margin)
             normal->examples[normal->example_count++] = samples[order[i].index];
     free(order);
 }
 
+static int64_t count_ops(const Digest *digest)
+{
+    int64_t total = 0;
+    VEC_EACH (step, digest->steps)
+        total += step->op_count;
+    return total;
+}
+
+static bool counts_differ(int64_t a, int64_t b)
+{
+    return abs64(a - b) * 50 > max64(a, b);
+}
+
+/* Whether two ranks have the same ops, but not in the same steps. */
+static bool steps_disagree(const Digest *one, const Digest *other)
+{
+    bool differ = one->steps.count != other->steps.count;
+    for (size_t i = 0; !differ && i < one->steps.count; i++)
+        differ = counts_differ(one->steps.items[i].op_count, other->steps.items[i].op_count);
+    return differ && (one->identity.content & other->identity.content & HAS_OPS) && count_ops(one) == count_ops(other);
+}
+
+static void even_out(Job *job, Rank *rank)
+{
+    const Digest *digest = rank->digest;
+    RankStep sum = {0};
+    int64_t steps = 0;
+    for (size_t i = 0; i < digest->steps.count; i++) {
+        sum.compute += job_step(job, rank, i)->compute;
+        sum.idle += job_step(job, rank, i)->idle;
+        steps += is_counted(digest, &digest->steps.items[i]);
+    }
+    int64_t ops = count_ops(digest);
+    VEC_EACH (step, digest->steps)
+        rank->steps_shifted |= steps && is_counted(digest, step) && counts_differ(step->op_count, ops / steps);
+    for (size_t i = 0; rank->steps_shifted && i < digest->steps.count; i++) {
+        job_step(job, rank, i)->compute = sum.compute / steps;
+        job_step(job, rank, i)->idle = sum.idle / steps;
+    }
+}
+
+/* With no sync at the end of a step, a slow launch thread issues a step's ops during the next
+ * ones. Such a rank is judged by its mean step, or it would seem to have more work. */
+static void even_out_shifted_steps(Job *job)
+{
+    bool shifted = false;
+    VEC_EACH (rank, job->ranks)
+        shifted |= steps_disagree(rank->digest, job->ranks.items[job->stages[rank->stage].items[0]].digest);
+    for (size_t i = 0; shifted && i < job->ranks.count; i++)
+        if (job->ranks.items[i].digest->identity.content & HAS_OPS)
+            even_out(job, &job->ranks.items[i]);
+}
+
 Normals normals_find(Job *job)
 {
     typedef VEC(Sample) Samples;
     Normals normals = {NEW(Normal, job->stage_count * job->step_ids.count), job->step_ids.count};
+    even_out_shifted_steps(job);
     Samples *by_slot = NEW(Samples, normals.slots);
     for (size_t stage = 0; stage < job->stage_count; stage++) {
         VEC_EACH (index, job->stages[stage]) {
             const Rank *rank = &job->ranks.items[*index];
             for (uint32_t step = 0; rank->digest->comm.ops.count && step < rank->digest->steps.count; step++)
-                if (job_step(job, rank, step)->slot != NONE && known(rank->digest->steps.items[step].device_start))
+                if (job_step(job, rank, step)->slot != NONE && (rank->steps_shifted || known(rank->digest->steps.items[step].device_start)))
                     VEC_PUSH(by_slot[job_step(job, rank, step)->slot], (Sample){*index, step});
         }
         for (size_t slot = 0; slot < normals.slots; slot++) {
@@ -127,12 +183,12 @@ void fix_like_peers(const Job *job, const Normals *normals, Sample own, Fix *fix
 {
     const Rank *rank = &job->ranks.items[own.rank];
     const RankStep *step = job_step(job, rank, own.step);
-    const Normal *normal = normal_of(normals, rank->stage, step->slot);
+    const Normal *normal = normal_of(normals, rank->stage, step->slot == NONE ? 0 : step->slot);
     Legs legs = legs_of(job, own);
     Legs examples[NORMAL_RANKS];
     size_t count = 0;
-    for (size_t i = 0; i < normal->example_count; i++)
-        if (count_legs(legs_of(job, normal->examples[i])) == count_legs(legs))
+    for (size_t i = 0; !normal->all_differ && !rank->steps_shifted && i < normal->example_count; i++)
+        if (!job->ranks.items[normal->examples[i].rank].steps_shifted && count_legs(legs_of(job, normal->examples[i])) == count_legs(legs))
             examples[count++] = legs_of(job, normal->examples[i]);
     if (!count && normal->example_count) {
         fix_scale_step(job, own, fmax(0, ratio_of(step->compute - normal->compute, step->compute)),

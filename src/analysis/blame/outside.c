@@ -11,8 +11,7 @@ enum { PEERS_TRIED = 64, MOST_CANDIDATES = 8 };
 /* Waiting between stages is partly the schedule's bubble. */
 static bool spans_stages(const Job *job, OpRef ref)
 {
-    GroupRole role = job_op_group(job, ref)->role;
-    return is_point_to_point(job_site(job, ref)->kind) || (job->stage_count > 1 && (role == ROLE_MODEL || role == ROLE_WORLD));
+    return is_point_to_point(job_site(job, ref)->kind) || group_spans_stages(job, job_op_group(job, ref));
 }
 
 /* What the op takes on peers whose counterparts are all loaded, or UNKNOWN. */
@@ -21,40 +20,66 @@ static int64_t usual_length(const Job *job, OpRef ref)
     const Indices *stage = &job->stages[job->ranks.items[ref.rank].stage];
     int64_t least = INT64_MAX;
     for (size_t i = 0; i < min_size(stage->count, PEERS_TRIED); i++) {
-        const CommOp *other = counterpart_of(job, ref, stage->items[i]);
-        const Match *match = other ? job_match(job, (OpRef){stage->items[i], ref.op}) : NULL;
-        if (match && match->split == SPLIT_EXACT && other->bytes == job_op(job, ref)->bytes)
-            least = min64(least, spans_stages(job, ref) ? other->end - other->start : match->transfer);
+        OpRef peer = {stage->items[i], ref.op};
+        const CommOp *other = counterpart_of(job, ref, peer.rank);
+        if (other && match_is_whole(job, job_match(job, peer)) && other->bytes == job_op(job, ref)->bytes)
+            least = min64(least, spans_stages(job, ref) ? other->end - other->start : job_match(job, peer)->transfer);
     }
     return least == INT64_MAX ? UNKNOWN : least;
 }
 
-static int64_t outside_wait(const Job *job, const Match *match)
+/* The loaded member that arrived last, if the match lacks members; else rank NONE. */
+static OpRef last_of_partial(const Job *job, const Match *match)
 {
     OpRef last = *match_members(job, match);
-    if (match->split == SPLIT_EXACT || job_op_group(job, last)->presence != MEMBERS_MISSING)
-        return 0;
+    if (match->split == SPLIT_EXACT || job_op_group(job, last)->presence != MEMBERS_MISSING ||
+        (match->paired && is_point_to_point(job_site(job, last)->kind)))
+        return (OpRef){NONE, NONE};
     for (uint32_t i = 1; i < match->count; i++)
         if (op_peer_wait(job, match_members(job, match)[i]) < op_peer_wait(job, last))
             last = match_members(job, match)[i];
+    return last;
+}
+
+static int64_t outside_wait(const Job *job, const Match *match, float doubt)
+{
+    OpRef last = last_of_partial(job, match);
+    if (last.rank == NONE)
+        return 0;
     const CommOp *op = job_op(job, last);
     if (match->split == SPLIT_TASKS && !spans_stages(job, last)) {
-        /* The steps of a ring wait too, but none for longer than the whole transfer. */
+        /* The steps of a ring wait too, but between transfers, and for less than all of them. */
         bool unloaded = match->late.rank == NONE && job_find_rank(job, match->absent) == NONE;
-        return unloaded && op->longest_wait > (float)op->transit ? (int64_t)op->longest_wait : 0;
+        bool for_arrival = op->longest_wait > (float)op->transit || (float)op->sync >= 0.9F * op->longest_wait;
+        return unloaded && for_arrival ? (int64_t)op->longest_wait : 0;
     }
     int64_t usual = usual_length(job, last);
-    return known(usual) && op->end - op->start > usual + usual / 2 ? op->end - op->start - usual : 0;
+    return known(usual) ? max64(0, op->end - op->start - usual) : (int64_t)doubt;
 }
 
 bool outside_waits_find(Job *job)
 {
-    bool any = false;
-    VEC_EACH (match, job->matches) {
-        match->outside = job->missing.count ? (float)outside_wait(job, match) : 0;
-        any |= match->outside > 0;
+    if (!job->missing.count)
+        return false;
+    float *doubts = outside_doubts(job);
+    for (size_t i = 0; i < job->matches.count; i++)
+        job->matches.items[i].outside = (float)outside_wait(job, &job->matches.items[i], doubts[i]);
+    free(doubts);
+    return true;
+}
+
+void outside_waits_fix(const Job *job, const bool *watched_replicas, Fix *fix)
+{
+    for (size_t i = 0; i < job->matches.count; i++) {
+        const Match *match = &job->matches.items[i];
+        OpRef last = last_of_partial(job, match);
+        if (last.rank == NONE)
+            continue;
+        const CommOp *op = job_op(job, last);
+        bool watched = watched_replicas[job->ranks.items[last.rank].replica] && job_op_group(job, last)->role != ROLE_WORLD;
+        bool lets_go = !watched && spans_stages(job, last);
+        fix->matches[i] += lets_go ? (float)(op->end - op->start - max64(0, op->transit)) : match->outside;
     }
-    return any;
 }
 
 typedef struct {
@@ -72,11 +97,13 @@ static void charge(const Job *job, OpRef ref, Awaited *awaited, RankList *charge
     int64_t exposed = match->split == SPLIT_TASKS ? op_exposed_wait(job, ref) : op->exposed;
     int64_t wait = min64((int64_t)match->outside, known(exposed) ? exposed : INT64_MAX);
     const Group *group = job_op_group(job, ref);
-    bool named = match->absent >= 0;
-    if (!named && group->members.count - group->loaded.count > MOST_CANDIDATES)
+    RankList candidates = match->absent >= 0 ? (RankList){&(int32_t){match->absent}, 1, 1} : group->members;
+    if (match->absent < 0 && VEC_LAST(group->members) < 0) /* it is not known who else belongs */
+        candidates = job->missing;
+    if (match->absent < 0 && candidates.count > group->loaded.count + MOST_CANDIDATES)
         return;
-    for (size_t i = 0; i < (named ? 1 : group->members.count); i++) {
-        int32_t id = named ? match->absent : group->members.items[i];
+    for (size_t i = 0; i < candidates.count; i++) {
+        int32_t id = candidates.items[i];
         if (!rank_list_has(&job->missing, id) || wait <= 0)
             continue;
         if (!awaited[id].own)
@@ -115,10 +142,17 @@ void outside_culprits_add(Job *job)
     VEC_EACH (straggler, job->stragglers)
         explained += straggler->saving;
     int64_t saving = worst->most - explained;
+    if (job->stage_count > 1 && saving >= step_share(job, least_share)) { /* bubbles absorb some */
+        Fix fix = fix_new(job);
+        for (size_t i = 0; i < job->matches.count; i++)
+            fix.matches[i] = job->matches.items[i].outside;
+        saving = min64(saving, replay_saving(job, &fix));
+        fix_free(&fix);
+    }
     if (saving >= step_share(job, least_share) && saving > explained) {
         Straggler straggler = {.saving = saving, .saving_alone = saving, .rank = worst->waiter, .step = NONE, .normal_rank = NONE};
         VEC_EACH (id, job->missing)
-            if (awaited[*id].most - explained > saving / 2)
+            if (awaited[*id].most - explained > (worst->most - explained) / 2)
                 VEC_PUSH(straggler.ranks, *id);
         straggler.pattern = straggler.ranks.count > 1 ? PATTERN_RANKS : PATTERN_RANK;
         straggler.reason = intern_format("the others wait for %s, cause unknown", straggler.ranks.count > 1 ? "them" : "it");

@@ -48,10 +48,11 @@ static Excess excess_over_peers(const Job *job, const Normals *normals, const Ra
         if (step->excess > excess.peak) {
             excess.peak = step->excess;
             excess.worst_step = i;
-            excess.normal_rank = normal->examples[0].rank;
+            excess.normal_rank = normal->examples[0].rank == rank_index(job, rank) && normal->runner_up != NONE ? normal->runner_up : normal->examples[0].rank;
         }
     }
-    excess.leans[0] = lean[0] > 0;
+    /* A rank with no peer can neither confirm nor deny that its replica has more work. */
+    excess.leans[0] = lean[0] > 0 || (job->stages[rank->stage].count == 1 && job->missing.count);
     excess.leans[1] = lean[1] > 0;
     return excess;
 }
@@ -279,18 +280,27 @@ static uint32_t host_of(const Job *job, const Suspect *suspect)
     return host;
 }
 
-/* A slow host that holds a whole stage and part of another shows up in both comparisons. */
-static void merge_hosts(const Job *job, Suspects *suspects, size_t first_staged)
+/* One fault can show in both comparisons: a slow host that holds a whole stage and part of
+ * another, or a replica with a rank whose peers are missing. */
+static bool is_same_fault(const Job *job, const Suspect *staged, const Suspect *other)
 {
-    for (Suspect *staged = suspects->items + first_staged; staged < suspects->items + suspects->count; staged++) {
-        uint32_t host = host_of(job, staged);
-        for (Suspect *other = suspects->items; host != NONE && other < suspects->items + first_staged; other++) {
-            bool fills_host = staged->staged.count + other->members.count >= job->hosts.items[host].ranks.count;
-            if (job->hosts.count > 1 && fills_host && other->idle == staged->idle && host_of(job, other) == host &&
-                (staged->idle || !indices_has(&staged->staged, other->members.items[0])))
-                suspect_absorb(staged, other, PATTERN_HOST);
-        }
-    }
+    if (other->idle != staged->idle || !other->members.count || !staged->staged.count)
+        return false;
+    uint32_t first = staged->staged.items[0];
+    if (other->verdict.pattern == PATTERN_REPLICA && job->missing.count)
+        return job->stages[job->ranks.items[first].stage].count == 1 && indices_has(&other->members, first);
+    uint32_t host = host_of(job, staged);
+    return host != NONE && job->hosts.count > 1 && host_of(job, other) == host &&
+           staged->staged.count + other->members.count >= job->hosts.items[host].ranks.count &&
+           (staged->idle || !indices_has(&staged->staged, other->members.items[0]));
+}
+
+static void merge_across_levels(const Job *job, Suspects *suspects, size_t first_staged)
+{
+    for (Suspect *staged = suspects->items + first_staged; staged < suspects->items + suspects->count; staged++)
+        for (Suspect *other = suspects->items; other < suspects->items + first_staged; other++)
+            if (is_same_fault(job, staged, other))
+                suspect_absorb(other, staged, other->verdict.pattern == PATTERN_REPLICA && !other->idle ? PATTERN_REPLICA : PATTERN_HOST);
 }
 
 void suspects_of_work(const Job *job, const Normals *normals, Suspects *suspects)
@@ -305,7 +315,7 @@ void suspects_of_work(const Job *job, const Normals *normals, Suspects *suspects
     size_t first_staged = suspects->count;
     group_suspects(job, SUSPECT_STAGE, excesses, suspects);
     if (first_staged)
-        merge_hosts(job, suspects, first_staged);
+        merge_across_levels(job, suspects, first_staged);
     free(excesses);
 }
 
@@ -314,7 +324,7 @@ static void fix_rank(const Job *job, const Normals *normals, const Suspect *susp
     const Rank *rank = &job->ranks.items[index];
     for (uint32_t i = 0; i < rank->digest->steps.count; i++) {
         const RankStep *step = job_step(job, rank, i);
-        if (step->slot != NONE && (suspect->verdict.pattern != PATTERN_WANDERING || step->excess >= step_share(job, least_excess)))
+        if ((step->slot != NONE || (rank->steps_shifted && !is_counted(rank->digest, &rank->digest->steps.items[i]))) && (suspect->verdict.pattern != PATTERN_WANDERING || step->excess >= step_share(job, least_excess)))
             fix_like_peers(job, normals, (Sample){index, i}, fix);
     }
     uint32_t normal_rank = stage_work(normals, rank->stage).example;

@@ -120,12 +120,6 @@ static void expert_imbalance(Survey *survey)
 const Rule rule_expert_imbalance = {"expert-imbalance", HAS_OPS, "In a step, a rank's grouped matmuls take 15% longer than the mean of its stage.",
                                     "their time above the mean", .survey = expert_imbalance};
 
-static bool is_between_stages(const Job *job, OpRef ref)
-{
-    GroupRole role = job_op_group(job, ref)->role;
-    return role == ROLE_PP || role == ROLE_MODEL || role == ROLE_WORLD;
-}
-
 /* The rank that waits least for other stages waits only for the schedule. */
 static void pipeline_bubble(Survey *survey)
 {
@@ -137,7 +131,7 @@ static void pipeline_bubble(Survey *survey)
     for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
         int64_t wait = 0;
         for (OpRef ref = {rank, 0}; ref.op < job->ranks.items[rank].digest->comm.ops.count; ref.op++) {
-            if (is_between_stages(job, ref) && job_step(job, &job->ranks.items[rank], job_op(job, ref)->step)->slot != NONE) {
+            if (group_spans_stages(job, job_op_group(job, ref)) && job_step(job, &job->ranks.items[rank], job_op(job, ref)->step)->slot != NONE) {
                 wait += max64(0, op_exposed_wait(job, ref));
                 claim_transfer(survey, &claim, *job_match_slot(job, ref), 0);
             }
@@ -180,29 +174,39 @@ static void straggler(Survey *survey)
 const Rule rule_straggler = {"straggler", HAS_COMM, "The verdict names a culprit, and no rule above accounts for half of its cost.",
                              "the verdict's saving", .survey = straggler};
 
-/* Per step slot: its mean length over the ranks, and the most that one rank delays it. */
+/* Per step slot: its length, and the most that a culprit delays it. */
 typedef struct {
-    int64_t length, ranks, delay;
+    int64_t length, delay;
 } Slot;
 
+/* A step's length is the median rank's on the device: a host that runs ahead has steps of any
+ * length, and a rank whose launches lag has its ops in other steps than its peers. */
 static Slot *measure_slots(const Job *job)
 {
     Slot *slots = NEW(Slot, job->step_ids.count);
+    VEC(SortKey) lengths = {0};
     VEC_EACH (rank, job->ranks) {
+        bool is_culprit = false;
+        VEC_EACH (culprit, job->stragglers)
+            is_culprit |= rank_list_has(&culprit->ranks, rank->id);
         for (size_t i = 0; i < rank->digest->steps.count; i++) {
             const RankStep *step = job_step(job, rank, i);
-            const int64_t *figure = step->time.of;
-            if (step->slot == NONE || !known(figure[FIGURE_STEP]))
+            if (step->slot == NONE)
                 continue;
-            Slot *slot = &slots[step->slot];
-            bool is_culprit = false;
-            VEC_EACH (culprit, job->stragglers)
-                is_culprit |= rank_list_has(&culprit->ranks, rank->id);
-            *slot = (Slot){slot->length + figure[FIGURE_STEP], slot->ranks + 1, max64(slot->delay, is_culprit ? figure[FIGURE_DELAY] : 0)};
+            int64_t length = rank->digest->identity.content & HAS_OPS ? device_step_length(rank->digest, i) : step->time.of[FIGURE_STEP];
+            VEC_PUSH(lengths, (SortKey){max64(0, length), step->slot});
+            slots[step->slot].delay = max64(slots[step->slot].delay, is_culprit ? step->time.of[FIGURE_DELAY] : 0);
         }
     }
-    for (size_t i = 0; i < job->step_ids.count; i++)
-        slots[i].length /= max64(1, slots[i].ranks);
+    VEC_SORT_BY(lengths, key);
+    VEC_EACH (length, lengths)
+        *length = (SortKey){(int64_t)length->index, (size_t)length->key};
+    VEC_SORT_BY(lengths, key);
+    for (size_t slot = 0, first = 0, end = 0; slot < job->step_ids.count; slot++, first = end) {
+        end = VEC_FIRST_FROM(lengths, key, (int64_t)slot + 1);
+        slots[slot].length = first < end ? (int64_t)lengths.items[(first + end - 1) / 2].index : 0;
+    }
+    VEC_FREE(lengths);
     return slots;
 }
 
@@ -247,5 +251,5 @@ static void step_outlier(Survey *survey)
     free(slots);
 }
 
-const Rule rule_step_outlier = {"step-outlier", HAS_STEPS, "Of three or more steps, one takes 20% longer than the median.",
+const Rule rule_step_outlier = {"step-outlier", HAS_STEPS, "Of three or more steps, one takes 20% longer on the device than the median.",
                                 "the excess that no other finding explains, over all steps", .survey = step_outlier};

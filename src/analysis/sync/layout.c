@@ -119,7 +119,7 @@ static bool looks_tensor_parallel(const Job *job, const Group *group)
     enum { LARGEST = 16, LEAST_OPS_PER_STEP = 8 };
     size_t size = group->members.count;
     size_t steps = job->ranks.items[group->loaded.items[0]].digest->steps.count;
-    return size > 1 && size <= LARGEST && VEC_LAST(group->members) - group->members.items[0] == (int32_t)size - 1 &&
+    return (size > 1 || job->missing.count) && size <= LARGEST && VEC_LAST(group->members) - group->members.items[0] == (int32_t)size - 1 &&
            group->op_count >= LEAST_OPS_PER_STEP * steps * group->loaded.count &&
            group->blocking_count * 10 >= group->op_count * 8;
 }
@@ -134,16 +134,41 @@ static void infer_collective_roles(Job *job)
         /* The default group carries the gradients if nothing else does. */
         if (in_use == 1 && group->role == ROLE_WORLD && group->op_count)
             group->role = ROLE_UNKNOWN;
-        if (!group->op_count || (group->members.count < 2 && in_use))
+        if (!group->op_count || (group->members.count < 2 && in_use && (group->presence == MEMBERS_LOADED || !job->missing.count)))
             continue;
         if (group->has_all_to_all)
             infer_role(group, ROLE_EP);
         else if (looks_tensor_parallel(job, group) && !crosses_stages(job, group))
             infer_role(group, ROLE_TP);
-        else if (group->members.count == world && in_use > 1)
+        else if ((group->members.count == world || (job->missing.count && group->loaded.count == job->ranks.count)) && in_use > 1)
             infer_role(group, ROLE_WORLD);
         else
             infer_role(group, crosses_stages(job, group) ? ROLE_MODEL : ROLE_DP);
+    }
+}
+
+/* Groups of one role are equally large, so where ranks are missing, a smaller one lacks some.
+ * The largest are whole if the smaller ones have room for all that are missing. */
+static void judge_unverified_groups(Job *job)
+{
+    size_t largest[ROLE_COUNT] = {0};
+    size_t count[ROLE_COUNT] = {0};
+    size_t members[ROLE_COUNT] = {0};
+    VEC_EACH (group, job->groups) {
+        largest[group->role] = group->members.count > largest[group->role] ? group->members.count : largest[group->role];
+        count[group->role]++;
+        members[group->role] += group->loaded.count;
+    }
+    VEC_EACH (group, job->groups) {
+        if (group->presence != MEMBERS_UNVERIFIED)
+            continue;
+        bool smaller = group->members.count < largest[group->role];
+        size_t holes = count[group->role] * largest[group->role] - members[group->role];
+        group->presumed_whole = !job->missing.count || (!smaller && holes >= job->missing.count);
+        while (!group->presumed_whole && group->members.count < largest[group->role] + !smaller) {
+            VEC_PUSH(group->members, -1);
+            group->presence = MEMBERS_MISSING;
+        }
     }
 }
 
@@ -171,5 +196,6 @@ void layout_find(Job *job)
     for (uint32_t i = 0; i < job->ranks.count; i++)
         VEC_PUSH(job->stages[job->ranks.items[i].stage], i);
     infer_collective_roles(job);
+    judge_unverified_groups(job);
     find_replicas(job);
 }

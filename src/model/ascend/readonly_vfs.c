@@ -14,6 +14,9 @@ static int open_for_reading(sqlite3_vfs *vfs, const char *path, sqlite3_file *fi
     (void)vfs;
     flags &= ~(SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_DELETEONCLOSE |
                SQLITE_OPEN_EXCLUSIVE);
+    /* Under root it would also reset the owner of a file that it knows to be a log. */
+    if (flags & SQLITE_OPEN_WAL)
+        flags ^= SQLITE_OPEN_WAL | SQLITE_OPEN_MASTER_JOURNAL;
     return lockless->xOpen(lockless, path, file, flags | SQLITE_OPEN_READONLY, granted);
 }
 

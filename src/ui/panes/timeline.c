@@ -139,8 +139,9 @@ static bool prepare(View *view, Progress *progress, Error *error)
     }
     timeline->extent = (Span){step_extent(view, 0).start, max64(step_extent(view, (uint32_t)trace->steps.count - 1).end, timeline->devices->extent.end)};
     Span step = step_extent(view, op->step);
+    int64_t from = op->start - max64(spec->span / 8, (spec->span - op_duration(op)) / 2);
     bool zoomed = spec->span && spec->span != step.end - step.start;
-    show_span(view, zoomed ? (Span){op->start - spec->span / 2, op->start - spec->span / 2 + spec->span} : step);
+    show_span(view, zoomed ? (Span){from, from + spec->span} : step);
     timeline->followed = NONE;
     return true;
 }
