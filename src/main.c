@@ -11,7 +11,14 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE, STATUS_PARTIAL, STATUS_FINDING, STATUS_SIGNAL = 128 };
+enum {
+    STATUS_DONE,
+    STATUS_FAILED,
+    STATUS_USAGE,
+    STATUS_PARTIAL,
+    STATUS_FINDING,
+    STATUS_SIGNAL = 128
+};
 
 static int complain_with(int status, const Error *error)
 {
@@ -21,11 +28,14 @@ static int complain_with(int status, const Error *error)
 
 static void name_unreadable(const Library *library)
 {
-    for (const File *file = library->files; file && file < library->files + library->file_count; file++) {
-        if (file->status == FILE_UNREADABLE || (file->status == FILE_IGNORED && !library->captures.count))
+    for (const File *file = library->files; file && file < library->files + library->file_count;
+         file++) {
+        if (file->status == FILE_UNREADABLE ||
+            (file->status == FILE_IGNORED && !library->captures.count))
             complain("%s: %s", file->source->path, str_text(file->problem));
         else if (file->status == FILE_READ && file->detail_problem)
-            complain("%s: only its ops could be read: %s", file->source->path, str_text(file->detail_problem));
+            complain("%s: only its ops could be read: %s", file->source->path,
+                     str_text(file->detail_problem));
     }
 }
 
@@ -37,7 +47,8 @@ static int closing_status(const Options *options, const Workspace *workspace)
         return STATUS_FAILED;
     const Advice *advice = workspace->advice;
     for (size_t i = 0; options->fail_on >= 0 && advice && i < advice->findings.count; i++)
-        if ((int)advice->findings.items[i].priority >= options->fail_on && selects_any(&workspace->options.ranks, &advice->findings.items[i].ranks))
+        if ((int)advice->findings.items[i].priority >= options->fail_on &&
+            selects_any(&workspace->options.ranks, &advice->findings.items[i].ranks))
             return STATUS_FINDING;
     return workspace_failures(workspace) ? STATUS_PARTIAL : STATUS_DONE;
 }
@@ -45,7 +56,8 @@ static int closing_status(const Options *options, const Workspace *workspace)
 static bool write_table(const Options *options, Workspace *workspace, Scope scope)
 {
     const Request *request = &options->request;
-    Listing listing = {request->table, scope, options->format, .filter = request->filter, .top = (size_t)options->top};
+    Listing listing = {request->table, scope, options->format, .filter = request->filter,
+                       .top = (size_t)options->top};
     if (request->sort)
         sorting_parse(request->table, request->sort, &listing.sorting);
     return write_listing(workspace, &listing, stdout);
@@ -59,9 +71,13 @@ static int write_output(const Options *options, Workspace *workspace)
         return complain_with(STATUS_USAGE, &error);
     size_t captures = workspace->library.captures.count;
     if (captures > 1 && !options->workspace.capture)
-        complain("these paths hold %zu captures; this is the newest (--capture N opens another)", captures);
+        complain("these paths hold %zu captures; this is the newest (--capture N opens another)",
+                 captures);
     if (options->command == COMMAND_TRACE)
-        return write_chrome_trace(workspace, &workspace->options.ranks, &workspace->options.steps, stdout, NULL, &error) ? STATUS_DONE : complain_with(STATUS_FAILED, &error);
+        return write_chrome_trace(workspace, &workspace->options.ranks, &workspace->options.steps,
+                                  stdout, NULL, &error)
+                   ? STATUS_DONE
+                   : complain_with(STATUS_FAILED, &error);
     if (options->request.table)
         return write_table(options, workspace, scope) ? STATUS_DONE : STATUS_PARTIAL;
     write_report(workspace, options->format, (size_t)options->top, stdout);
@@ -92,8 +108,11 @@ static int run_explorer(const Options *options, Workspace *workspace)
 {
     Error error;
     int signal = 0;
-    bool interactive = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && options->format == FORMAT_TEXT && options->fail_on < 0;
-    ExploreStatus status = interactive ? explore(workspace, &options->request, options->terminal, &signal, &error) : EXPLORE_NO_TERMINAL;
+    bool interactive = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) &&
+                       options->format == FORMAT_TEXT && options->fail_on < 0;
+    ExploreStatus status =
+        interactive ? explore(workspace, &options->request, options->terminal, &signal, &error)
+                    : EXPLORE_NO_TERMINAL;
     if (status == EXPLORE_NO_TERMINAL)
         return run_batch(options, workspace);
     if (status == EXPLORE_FAILED)
@@ -110,7 +129,8 @@ static void take_slurm_shard(LibraryOptions *library)
     const char *count = getenv("SLURM_STEP_NUM_TASKS");
     if (!count && !getenv("SLURM_JOB_ID"))
         count = getenv("SLURM_NTASKS");
-    if (!library->shard_count && task && count && strtoul(task, NULL, 10) < strtoul(count, NULL, 10)) {
+    if (!library->shard_count && task && count &&
+        strtoul(task, NULL, 10) < strtoul(count, NULL, 10)) {
         library->shard = strtoul(task, NULL, 10);
         library->shard_count = strtoul(count, NULL, 10);
     }
@@ -127,13 +147,16 @@ static int run_index(Workspace *workspace)
         return complain_with(STATUS_FAILED, &error);
     name_unreadable(library);
     if (!library->all_cached) {
-        complain("cannot write the cache in %s; choose another folder with --cache-dir", options->cache_folder ? options->cache_folder : "$HOME");
+        complain("cannot write the cache in %s; choose another folder with --cache-dir",
+                 options->cache_folder ? options->cache_folder : "$HOME");
         return STATUS_FAILED;
     }
     size_t read = library_count(library, FILE_READ) + library_count(library, FILE_DUPLICATE);
     size_t failures = workspace_failures(workspace);
     printf("Indexed %zu of %zu files.\n", read, (size_t)library->file_count);
-    return !failures ? STATUS_DONE : read || library_count(library, FILE_PENDING) ? STATUS_PARTIAL : STATUS_FAILED;
+    return !failures                                      ? STATUS_DONE
+           : read || library_count(library, FILE_PENDING) ? STATUS_PARTIAL
+                                                          : STATUS_FAILED;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
@@ -148,12 +171,16 @@ static int write_demo(const Options *options)
     Error error;
     if (!sim_write(&options->demo, options->write_folder, &truth, &error))
         return complain_with(STATUS_FAILED, &error);
-    printf("Wrote a simulated job of %d ranks and %lld ops, with steps of %s.\n", options->demo.tp * options->demo.pp * options->demo.dp,
-           (long long)truth.op_count, duration_text(truth.step_ns).text);
-    for (const SimCulprit *culprit = truth.culprits; culprit < truth.culprits + truth.culprit_count; culprit++) {
+    printf("Wrote a simulated job of %d ranks and %lld ops, with steps of %s.\n",
+           options->demo.tp * options->demo.pp * options->demo.dp, (long long)truth.op_count,
+           duration_text(truth.step_ns).text);
+    for (const SimCulprit *culprit = truth.culprits; culprit < truth.culprits + truth.culprit_count;
+         culprit++) {
         Text ranks = {0};
-        text_add_ranks(&ranks, &(RankList){culprit->ranks, culprit->rank_count, culprit->rank_count});
-        printf("Planted: %s on %s, which costs %s a step.\n", sim_fault_name(culprit->fault), ranks.bytes, duration_text(culprit->alone_ns).text);
+        text_add_ranks(&ranks,
+                       &(RankList){culprit->ranks, culprit->rank_count, culprit->rank_count});
+        printf("Planted: %s on %s, which costs %s a step.\n", sim_fault_name(culprit->fault),
+               ranks.bytes, duration_text(culprit->alone_ns).text);
         text_free(&ranks);
     }
     sim_truth_free(&truth);
@@ -171,11 +198,15 @@ static int run_demo(Options *options, Workspace *workspace)
         signal(SIGPIPE, SIG_IGN); /* so that a closed pipe leaves no files behind */
         const char *folder = str_text(intern_format("%s/demo", scratch));
         workspace->options.library = (LibraryOptions){.paths = &folder, .path_count = 1};
-        workspace->options.reopen = str_text(intern_format(" demo%s", text_string(&options->demo_words)));
-        status = sim_write(&options->demo, folder, NULL, &error) ? run_explorer(options, workspace) : complain_with(STATUS_FAILED, &error);
+        workspace->options.reopen =
+            str_text(intern_format(" demo%s", text_string(&options->demo_words)));
+        status = sim_write(&options->demo, folder, NULL, &error)
+                     ? run_explorer(options, workspace)
+                     : complain_with(STATUS_FAILED, &error);
         nftw(scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     } else {
-        complain("cannot make a folder for the demo at %s (set TMPDIR): %s", scratch, strerror(errno));
+        complain("cannot make a folder for the demo at %s (set TMPDIR): %s", scratch,
+                 strerror(errno));
     }
     free(scratch);
     return status;

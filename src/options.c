@@ -7,19 +7,55 @@
 #include <getopt.h>
 
 typedef enum {
-    OPT_RANK = 256, OPT_STEP, OPT_CAPTURE, OPT_BASELINE, OPT_FORMAT, OPT_TOP, OPT_SORT, OPT_FILTER, OPT_FAIL_ON,
-    OPT_OP, OPT_TYPE, OPT_GROUP, OPT_FINDING, OPT_AGAINST, OPT_FIGURE,
-    OPT_JOBS, OPT_NO_CACHE, OPT_CACHE_DIR, OPT_SHARD,
-    OPT_PANE, OPT_AT, OPT_ROW, OPT_SPAN, OPT_STACK, OPT_PATH, OPT_LAYOUT, OPT_ASCII, OPT_NO_COLOR, OPT_MOUSE,
-    OPT_WRITE, OPT_TP, OPT_PP, OPT_DP, OPT_LAYERS, OPT_MICROBATCHES, OPT_STEPS, OPT_LEVEL, OPT_SEED, OPT_FAULT,
-    OPT_HELP, OPT_VERSION,
+    OPT_RANK = 256,
+    OPT_STEP,
+    OPT_CAPTURE,
+    OPT_BASELINE,
+    OPT_FORMAT,
+    OPT_TOP,
+    OPT_SORT,
+    OPT_FILTER,
+    OPT_FAIL_ON,
+    OPT_OP,
+    OPT_TYPE,
+    OPT_GROUP,
+    OPT_FINDING,
+    OPT_AGAINST,
+    OPT_FIGURE,
+    OPT_JOBS,
+    OPT_NO_CACHE,
+    OPT_CACHE_DIR,
+    OPT_SHARD,
+    OPT_PANE,
+    OPT_AT,
+    OPT_ROW,
+    OPT_SPAN,
+    OPT_STACK,
+    OPT_PATH,
+    OPT_LAYOUT,
+    OPT_ASCII,
+    OPT_NO_COLOR,
+    OPT_MOUSE,
+    OPT_WRITE,
+    OPT_TP,
+    OPT_PP,
+    OPT_DP,
+    OPT_LAYERS,
+    OPT_MICROBATCHES,
+    OPT_STEPS,
+    OPT_LEVEL,
+    OPT_SEED,
+    OPT_FAULT,
+    OPT_HELP,
+    OPT_VERSION,
 } OptionId;
 
 /* In the order of OptionId. `heading` starts a section of the help. */
 static const struct {
     const char *name, *argument, *help, *heading;
 } specs[] = {
-    {"rank", "LIST", "show only these ranks, such as 0-3,8; all are still analysed", "What to show"},
+    {"rank", "LIST", "show only these ranks, such as 0-3,8; all are still analysed",
+     "What to show"},
     {"step", "LIST", "analyse and show only these steps", NULL},
     {"capture", "N", "the Nth newest, where the paths hold several captures", NULL},
     {"baseline", "PATH", "another run, for compare and op-types", NULL},
@@ -38,7 +74,8 @@ static const struct {
     {"no-cache", NULL, "neither read nor write the cache", NULL},
     {"cache-dir", "DIR", "instead of $XDG_CACHE_HOME/rankscope", NULL},
     {"shard", "I/N", "index: part I of N, from 0; under srun, the task's own", NULL},
-    {"pane", "NAME", "start on this pane; names are those of the tables", "Explorer (y shows these for the view on screen)"},
+    {"pane", "NAME", "start on this pane; names are those of the tables",
+     "Explorer (y shows these for the view on screen)"},
     {"at", "RANK:STEP", "what that pane is about: 3, 3:11, :11, or 3.1:11 for device 1", NULL},
     {"row", "N", "the selected row", NULL},
     {"span", "NS", "timeline: nanoseconds across", NULL},
@@ -72,23 +109,28 @@ void options_print_help(FILE *out)
           "  rankscope trace PATH...        Chrome trace JSON on aligned clocks, for Perfetto\n"
           "  rankscope index PATH...        fill the cache ahead of time\n"
           "  rankscope demo                 explore a simulated job\n\n"
-          "PATH is a cluster folder, one rank's folder or a DB file.\n", out);
+          "PATH is a cluster folder, one rank's folder or a DB file.\n",
+          out);
     for (size_t i = 0; i < COUNT_OF(specs); i++) {
         if (specs[i].heading)
             fprintf(out, "\n%s:\n", specs[i].heading);
-        fprintf(out, "  --%s %-*s%s\n", specs[i].name, 17 - (int)strlen(specs[i].name), specs[i].argument ? specs[i].argument : "", specs[i].help);
+        fprintf(out, "  --%s %-*s%s\n", specs[i].name, 17 - (int)strlen(specs[i].name),
+                specs[i].argument ? specs[i].argument : "", specs[i].help);
     }
     fputs("\nExit status: 0 done, 1 nothing could be read or written, 2 wrong usage,\n"
-          "3 done but some files were unreadable, 4 a finding reached --fail-on.\n", out);
+          "3 done but some files were unreadable, 4 a finding reached --fail-on.\n",
+          out);
 }
 
 /* Reads a number that ends at one of `ends`, or at the end of the text, and moves past it. */
-static bool take_number(const char **text, const char *ends, int64_t least, int64_t most, int64_t *number)
+static bool take_number(const char **text, const char *ends, int64_t least, int64_t most,
+                        int64_t *number)
 {
     char *end = NULL;
     errno = 0;
     *number = strtoll(*text, &end, 10);
-    bool valid = **text >= '0' && **text <= '9' && !errno && strchr(ends, *end) && *number >= least && *number <= most;
+    bool valid = **text >= '0' && **text <= '9' && !errno && strchr(ends, *end) &&
+                 *number >= least && *number <= most;
     *text = end;
     return valid;
 }
@@ -119,7 +161,8 @@ static bool parse_shard(const char *text, LibraryOptions *library)
 {
     int64_t shard = 0;
     int64_t count = 0;
-    bool valid = take_number(&text, "/", 0, INT32_MAX, &shard) && *text && parse_number(text + 1, shard + 1, INT32_MAX, &count);
+    bool valid = take_number(&text, "/", 0, INT32_MAX, &shard) && *text &&
+                 parse_number(text + 1, shard + 1, INT32_MAX, &count);
     library->shard = (size_t)shard;
     library->shard_count = (size_t)count;
     return valid;
@@ -136,8 +179,10 @@ static bool parse_at(const char *text, Request *request)
 
 static bool parse_against(const char *text, Request *request)
 {
-    static const Against meanings[] = {AGAINST_RANK, AGAINST_PEERS, AGAINST_STEPS, AGAINST_BASELINE};
-    request->against = meanings[1 + choice_of(text, (const char *const[]){"peers", "steps", "baseline", NULL})];
+    static const Against meanings[] = {AGAINST_RANK, AGAINST_PEERS, AGAINST_STEPS,
+                                       AGAINST_BASELINE};
+    request->against =
+        meanings[1 + choice_of(text, (const char *const[]){"peers", "steps", "baseline", NULL})];
     return request->against != AGAINST_RANK || parse_int(text, 0, &request->other_rank);
 }
 
@@ -163,7 +208,8 @@ static bool parse_fault(const char *text, SimFault *fault, Error *error)
 static bool take_demo_option(OptionId id, const char *text, Options *options, Error *error)
 {
     SimOptions *demo = &options->demo;
-    int *sizes[] = {&demo->tp, &demo->pp, &demo->dp, &demo->layers, &demo->microbatches, &demo->steps, &demo->level};
+    int *sizes[] = {&demo->tp,           &demo->pp,    &demo->dp,   &demo->layers,
+                    &demo->microbatches, &demo->steps, &demo->level};
     int64_t seed = 0;
     text_addf(&options->demo_words, " --%s %s", specs[id - OPT_RANK].name, text);
     if (id == OPT_FAULT)
@@ -194,7 +240,10 @@ static bool take_option(OptionId id, const char *text, Options *options, Error *
     case OPT_TOP: return parse_number(text, 1, INT64_MAX, &options->top);
     case OPT_SORT: request->sort = text; break;
     case OPT_FILTER: request->filter = text; break;
-    case OPT_FAIL_ON: number = options->fail_on = choice_of(text, (const char *const[]){"low", "medium", "high", NULL}); break;
+    case OPT_FAIL_ON:
+        number = options->fail_on =
+            choice_of(text, (const char *const[]){"low", "medium", "high", NULL});
+        break;
     case OPT_OP: return parse_number(text, 0, NONE - 1, &request->op);
     case OPT_TYPE: request->type = text; break;
     case OPT_GROUP: request->group = text; break;
@@ -211,7 +260,10 @@ static bool take_option(OptionId id, const char *text, Options *options, Error *
     case OPT_SPAN: return parse_number(text, 1, INT64_C(1) << 56, &request->span);
     case OPT_STACK: return selection_parse(text, &request->stack);
     case OPT_PATH: request->with_path = true; break;
-    case OPT_LAYOUT: request->layout = number = choice_of(text, (const char *const[]){"steps", "hosts", "stages", NULL}); break;
+    case OPT_LAYOUT:
+        request->layout = number =
+            choice_of(text, (const char *const[]){"steps", "hosts", "stages", NULL});
+        break;
     case OPT_ASCII: options->terminal.ascii = true; break;
     case OPT_NO_COLOR: options->terminal.no_colour = true; break;
     case OPT_MOUSE: options->terminal.mouse = true; break;
@@ -227,14 +279,17 @@ static bool take_options(int argc, char **argv, Options *options, Error *error)
 {
     struct option table[COUNT_OF(specs) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(specs); i++)
-        table[i] = (struct option){specs[i].name, specs[i].argument ? required_argument : no_argument, NULL, OPT_RANK + (int)i};
+        table[i] =
+            (struct option){specs[i].name, specs[i].argument ? required_argument : no_argument,
+                            NULL, OPT_RANK + (int)i};
     for (int id = 0; (id = getopt_long(argc, argv, ":hV", table, NULL)) != -1;) {
         if (id == ':')
             return fail(error, "%s needs a value", argv[optind - 1]);
         if (id == '?')
             return fail(error, "unknown option %s", argv[optind - 1]);
         id = id == 'h' ? OPT_HELP : id == 'V' ? OPT_VERSION : id;
-        fail(error, "--%s cannot be '%.200s': %s", specs[id - OPT_RANK].name, optarg ? optarg : "", specs[id - OPT_RANK].help);
+        fail(error, "--%s cannot be '%.200s': %s", specs[id - OPT_RANK].name, optarg ? optarg : "",
+             specs[id - OPT_RANK].help);
         if (!take_option((OptionId)id, optarg, options, error))
             return false;
     }
@@ -246,19 +301,23 @@ static bool check_command(const Options *options, Error *error)
     Command command = options->command;
     const Request *request = &options->request;
     const TableDef *table = request->table ? request->table : &ranks_table;
-    bool needs_no_path = command == COMMAND_DEMO || (command == COMMAND_TABLE && (!request->table || table == &rules_table));
+    bool needs_no_path = command == COMMAND_DEMO ||
+                         (command == COMMAND_TABLE && (!request->table || table == &rules_table));
     if (!options->workspace.library.path_count && !needs_no_path)
         return fail(error, "give the path of a capture, or try: rankscope demo");
     if (command == COMMAND_DEMO && options->workspace.library.path_count)
         return fail(error, "demo takes no path; --write DIR keeps its files");
     if (command != COMMAND_DEMO && (options->demo_words.length || options->write_folder))
-        return fail(error, "%s is an option of `rankscope demo`", options->write_folder ? "--write" : options->demo_words.bytes + 1);
+        return fail(error, "%s is an option of `rankscope demo`",
+                    options->write_folder ? "--write" : options->demo_words.bytes + 1);
     if (command != COMMAND_INDEX && options->workspace.library.shard_count)
         return fail(error, "--shard is an option of `rankscope index`");
     if (command == COMMAND_INDEX && options->no_cache)
         return fail(error, "index only fills the cache, so --no-cache leaves it nothing to do");
     Sorting sorting;
-    if (request->sort && !sorting_parse(table == &timeline_table && command != COMMAND_TABLE ? &ops_table : table, request->sort, &sorting))
+    if (request->sort &&
+        !sorting_parse(table == &timeline_table && command != COMMAND_TABLE ? &ops_table : table,
+                       request->sort, &sorting))
         return fail(error, "the table %s has no column '%s'", table->name, request->sort);
     return command != COMMAND_DEMO || sim_check(&options->demo, error);
 }

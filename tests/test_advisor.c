@@ -14,7 +14,8 @@ static void a_job_with_no_fault_has_no_alarm(void **state)
 {
     (void)state;
     for (int hidden = 0; hidden < 2; hidden++) {
-        json_t *findings = table("findings", detailed_job(hidden ? FAULT_HIDDEN_PAUSE : FAULT_NONE, NULL));
+        json_t *findings =
+            table("findings", detailed_job(hidden ? FAULT_HIDDEN_PAUSE : FAULT_NONE, NULL));
         assert_true(json_array_size(findings) > 0);
         for (size_t row = 0; row < json_array_size(findings); row++)
             if (strcmp(text_at(findings, row, "priority"), "low") != 0)
@@ -28,15 +29,19 @@ static void the_verdicts_cause_is_billed_once_and_to_the_culprit(void **state)
     static const struct {
         SimFault fault;
         const char *rule, *words;
-    } causes[] = {{FAULT_GC, "python-gc", "garbage collection"}, {FAULT_DATALOADER, "slow-dataloader", "data loader"},
-                  {FAULT_THROTTLE, "core-throttle", "clock"}, {FAULT_SLOW_LAUNCH, "launch-bound", "launches"}};
+    } causes[] = {{FAULT_GC, "python-gc", "garbage collection"},
+                  {FAULT_DATALOADER, "slow-dataloader", "data loader"},
+                  {FAULT_THROTTLE, "core-throttle", "clock"},
+                  {FAULT_SLOW_LAUNCH, "launch-bound", "launches"}};
     for (size_t i = 0; i < COUNT_OF(causes); i++) {
         SimTruth truth;
         const char *job = detailed_job(causes[i].fault, &truth);
         json_t *findings = table("findings", job);
         size_t row = row_with(findings, "rule", causes[i].rule);
-        assert_string_equal(json_at(findings, row, "ranks"), textf("[%d]", truth.culprits->ranks[0]));
-        assert_near(number_at(findings, row, "cost_us") * 1000, truth.saving_ns, 0.2 * (double)truth.saving_ns);
+        assert_string_equal(json_at(findings, row, "ranks"),
+                            textf("[%d]", truth.culprits->ranks[0]));
+        assert_near(number_at(findings, row, "cost_us") * 1000, truth.saving_ns,
+                    0.2 * (double)truth.saving_ns);
         assert_int_equal(row_with(findings, "rule", "straggler"), SIZE_MAX);
         assert_int_equal(row_with(findings, "rule", "silent-stall"), SIZE_MAX);
         const char *report = run("report", job).out;
@@ -58,7 +63,8 @@ static void priority_follows_the_share_of_the_step(void **state)
         for (int step = 0; step < 10; step++) { /* ten steps must not make it ten times worse */
             add_step(rank, step, 100000 * step, 100000 * step + 100000);
             add_kernel(rank, 100000 * step + 2, levels[i].length, .engine = "AI_CPU");
-            add_kernel(rank, 100000 * step + 2 + levels[i].length, 99990 - levels[i].length, .launch = 100000 * step + 1);
+            add_kernel(rank, 100000 * step + 2 + levels[i].length, 99990 - levels[i].length,
+                       .launch = 100000 * step + 1);
         }
         fixture_close(rank);
         assert_string_equal(text_at(table("findings", job), 0, "priority"), levels[i].priority);
@@ -76,11 +82,13 @@ static void a_kernel_that_other_work_hides_costs_nothing(void **state)
         else
             add_kernel(rank, 10, 90000);
         for (int i = 0; i < 50; i++)
-            add_kernel(rank, 100 + 1000 * i, 1000, .engine = "AI_CPU", .type = "NonZero", .stream = 3, .launch = 9);
+            add_kernel(rank, 100 + 1000 * i, 1000, .engine = "AI_CPU", .type = "NonZero",
+                       .stream = 3, .launch = 9);
         add_kernel(rank, 90010, 5000, .launch = 9);
         fixture_close(rank);
         json_t *findings = table("findings", job);
-        assert_near(number_at(findings, row_with(findings, "rule", "aicpu-fallback"), "cost_us"), 0, 1);
+        assert_near(number_at(findings, row_with(findings, "rule", "aicpu-fallback"), "cost_us"), 0,
+                    1);
     }
 }
 
@@ -95,7 +103,8 @@ static void one_finding_covers_all_ranks_and_cites_its_ops(void **state)
     assert_string_equal(json_at(findings, 0, "ranks"), "[0,1,2,3]");
     assert_has(text_at(findings, 0, "advice"), ".py(");
     json_t *evidence = table("ops", job, "--finding", "aicpu-fallback");
-    assert_near(sum_of(evidence, "duration_us"), sum_of(table("op-types", job, "--filter", "IndexPut"), "total_us"), 0.01);
+    assert_near(sum_of(evidence, "duration_us"),
+                sum_of(table("op-types", job, "--filter", "IndexPut"), "total_us"), 0.01);
 }
 
 static void gaps_get_their_causes(void **state)
@@ -114,13 +123,15 @@ static void gaps_get_their_causes(void **state)
     add_framework_call(rank, "save_checkpoint", 2800, 50000);
     add_kernel(rank, 52815, 100);
     fixture_close(rank);
-    static const char *const causes[] = {"dispatch", "device-event", "memcpy", "launch-bound", "unexplained"};
+    static const char *const causes[] = {"dispatch", "device-event", "memcpy", "launch-bound",
+                                         "unexplained"};
     json_t *gaps = table("gaps", job);
     assert_int_equal(json_array_size(gaps), COUNT_OF(causes));
     for (size_t i = 0; i < COUNT_OF(causes); i++)
         assert_string_equal(text_at(gaps, i, "cause"), causes[i]);
     assert_string_equal(text_at(gaps, 4, "call"), "save_checkpoint");
-    assert_near(sum_of(table("gap-causes", job), "total_us"), number_at(table("steps", job), 0, "free_us"), 0);
+    assert_near(sum_of(table("gap-causes", job), "total_us"),
+                number_at(table("steps", job), 0, "free_us"), 0);
 }
 
 /* `changed` gives one op more calls, one another shape, and one a slower run. */
@@ -130,12 +141,14 @@ static void add_mix(Fixture *rank, int step, bool changed)
     add_step(rank, step, start, start + 10000);
     for (int i = 0; i < (changed ? 3 : 1); i++)
         add_kernel(rank, start + 10 + 100 * i, 100, .type = "More");
-    add_kernel(rank, start + 1000, changed ? 900 : 500, .type = "Bigger", .shapes = changed ? "\"9\"" : "\"5\"");
+    add_kernel(rank, start + 1000, changed ? 900 : 500, .type = "Bigger",
+               .shapes = changed ? "\"9\"" : "\"5\"");
     add_kernel(rank, start + 2000, changed ? 800 : 500, .type = "Slower");
     add_kernel(rank, start + 3000, changed ? 505 : 500, .type = "Same");
 }
 
-static const char *mixed_job(int ranks, int first_step, int steps, int changed_rank, int changed_step)
+static const char *mixed_job(int ranks, int first_step, int steps, int changed_rank,
+                             int changed_step)
 {
     const char *job = scratch_folder();
     for (int id = 0; id < ranks; id++) {
@@ -152,10 +165,15 @@ static void assert_explained(json_t *rows)
     static const struct {
         const char *name, *why;
         double delta;
-    } deltas[] = {{"More", "more calls", 200}, {"Bigger", "other shapes", 400}, {"Slower", "slower at the same shape", 300}, {"Same", "within noise", 5}};
+    } deltas[] = {{"More", "more calls", 200},
+                  {"Bigger", "other shapes", 400},
+                  {"Slower", "slower at the same shape", 300},
+                  {"Same", "within noise", 5}};
     for (size_t i = 0; i < COUNT_OF(deltas); i++) {
-        assert_string_equal(text_at(rows, row_with(rows, "name", deltas[i].name), "why"), deltas[i].why);
-        assert_near(number_at(rows, row_with(rows, "name", deltas[i].name), "delta_us"), deltas[i].delta, 0);
+        assert_string_equal(text_at(rows, row_with(rows, "name", deltas[i].name), "why"),
+                            deltas[i].why);
+        assert_near(number_at(rows, row_with(rows, "name", deltas[i].name), "delta_us"),
+                    deltas[i].delta, 0);
     }
 }
 
@@ -194,10 +212,13 @@ static void modules_share_out_all_device_time(void **state)
     (void)state;
     const char *job = detailed_job(FAULT_NONE, NULL);
     json_t *modules = table("modules", job, "--rank", "0", "--filter", "source:module");
-    double device = sum_of(table("ops", job, "--rank", "0"), "duration_us") - sum_of(table("steps", job, "--rank", "0"), "memcpy_us");
+    double device = sum_of(table("ops", job, "--rank", "0"), "duration_us") -
+                    sum_of(table("steps", job, "--rank", "0"), "memcpy_us");
     assert_near(sum_of(modules, "self_us"), device, 0.01);
-    assert_true(number_at(modules, row_with(modules, "name", "FlashAttention_0"), "backward_us") > 0);
-    assert_true(number_at(table("modules", job, "--rank", "0", "--filter", "source:mstx backward"), 0, "total_us") > device / 4);
+    assert_true(number_at(modules, row_with(modules, "name", "FlashAttention_0"), "backward_us") >
+                0);
+    assert_true(number_at(table("modules", job, "--rank", "0", "--filter", "source:mstx backward"),
+                          0, "total_us") > device / 4);
     assert_true(sum_of(table("memory-peak", job, "--rank", "0"), "bytes") > 0);
 }
 

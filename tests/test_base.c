@@ -26,7 +26,10 @@ static void sorting_is_stable_for_any_order_and_range(void **state)
         int64_t range = INT64_C(1) << random_below(&random, 40);
         SortKey *records = NEW(SortKey, count);
         for (size_t i = 0; i < count; i++)
-            records[i] = (SortKey){i < ordered ? (int64_t)i / 3 : (random_below(&random, range) - range / 2) * (round % 3 ? 1 : 1 << 23), i};
+            records[i] = (SortKey){i < ordered ? (int64_t)i / 3
+                                               : (random_below(&random, range) - range / 2) *
+                                                     (round % 3 ? 1 : 1 << 23),
+                                   i};
         SortKey *expected = xmemdup(records, count, sizeof *records);
         SortKey *keys = xmemdup(records, count, sizeof *records);
         qsort(expected, count, sizeof *expected, compare_keys);
@@ -59,7 +62,8 @@ static void selection_finds_the_nth_value(void **state)
 static void id_map_holds_dense_sparse_and_negative_ids(void **state)
 {
     (void)state;
-    static const int64_t bases[] = {0, 1 << 28, 1 << 29, -5000, INT64_C(4000000000), INT64_MAX - 9000, INT64_C(1) << 50};
+    static const int64_t bases[] = {
+        0, 1 << 28, 1 << 29, -5000, INT64_C(4000000000), INT64_MAX - 9000, INT64_C(1) << 50};
     IdMap map = {0};
     for (int64_t i = 0; i < 1000; i++)
         for (size_t base = 0; base < COUNT_OF(bases); base++)
@@ -112,7 +116,8 @@ static void text_from_a_file_stays_text(void **state)
 {
     (void)state;
     Text text = {0};
-    assert_int_equal(safe_add(&text, "\xe7\xae\x97\033[2J\xff\xe2\x80\xae\xc2\x9b", false), 25); // NOLINT(misc-misleading-bidirectional)
+    assert_int_equal(safe_add(&text, "\xe7\xae\x97\033[2J\xff\xe2\x80\xae\xc2\x9b", false),
+                     25); // NOLINT(misc-misleading-bidirectional)
     assert_string_equal(text.bytes, "\xe7\xae\x97\\x1b[2J\\xff\\u202e\\u009b");
     int used = 0;
     assert_int_equal(safe_prefix(text.bytes, 1, &used), 0);

@@ -24,7 +24,9 @@ static const char *shell(const char *command)
 /* Names, sizes, times and contents of everything under a folder. */
 static const char *snapshot(const char *folder)
 {
-    return shell(textf("cd '%s' && find . -printf '%%p %%s %%T@ %%C@\\n' | sort && find . -type f -exec cksum {} + | sort", folder));
+    return shell(textf("cd '%s' && find . -printf '%%p %%s %%T@ %%C@\\n' | sort && find . -type f "
+                       "-exec cksum {} + | sort",
+                       folder));
 }
 
 /* Two ranks with one kernel of 100 us each; gives the DB of rank 1. */
@@ -47,10 +49,14 @@ static void folders_may_be_renamed_nested_linked_and_oddly_named(void **state)
     tiny_job(job, 1, 0);
     const char *clean = steps_of(job);
     const char *root = scratch_folder();
-    shell(textf("cd %s && mkdir -p '\xe8\xae\xad\xe7\xbb\x83 a?b#c%%41/logs' && mv %s/host_0* '\xe8\xae\xad\xe7\xbb\x83 a?b#c%%41/logs/host' && ln -s %s/host_1* link && "
-                 "ln -s . loop && ln -s nowhere dangling && touch ._junk.db && chmod -R a-w .", root, job, job));
+    shell(textf("cd %s && mkdir -p '\xe8\xae\xad\xe7\xbb\x83 a?b#c%%41/logs' && mv %s/host_0* "
+                "'\xe8\xae\xad\xe7\xbb\x83 a?b#c%%41/logs/host' && ln -s %s/host_1* link && "
+                "ln -s . loop && ln -s nowhere dangling && touch ._junk.db && chmod -R a-w .",
+                root, job, job));
     assert_string_equal(steps_of(root), clean);
-    assert_string_equal(shell(textf("cd %s && $RANKSCOPE table steps * --format csv 2>/dev/null || true", root)), clean);
+    assert_string_equal(
+        shell(textf("cd %s && $RANKSCOPE table steps * --format csv 2>/dev/null || true", root)),
+        clean);
     shell(textf("chmod -R u+w %s", root));
 }
 
@@ -60,12 +66,19 @@ static void every_producers_layout_is_found(void **state)
     static const struct {
         const char *move, *rank;
     } layouts[] = {
-        {"mkdir -p w_1_2_ascend_ms/ASCEND_PROFILER_OUTPUT && cp $DB w_1_2_ascend_ms/ASCEND_PROFILER_OUTPUT/ascend_mindspore_profiler_5.db", "5"},
+        {"mkdir -p w_1_2_ascend_ms/ASCEND_PROFILER_OUTPUT && cp $DB "
+         "w_1_2_ascend_ms/ASCEND_PROFILER_OUTPUT/ascend_mindspore_profiler_5.db",
+         "5"},
         {"cp $DB msmonitor_77_20260101000000000_6.db", "6"},
         {"cp $DB msmonitor_77_20260101000000000_-1.db", "null"},
-        {"mkdir -p PROF_1_2_A/device_1/sqlite PROF_1_2_A/host && cd PROF_1_2_A && touch device_1/sqlite/x.db msprof_20250101.db && cp $DB msprof_20260101.db && "
-         "echo '{\"rank_id\": \"7\"}' > device_1/info.json.1", "7"},
-        {"mkdir -p r/ASCEND_PROFILER_OUTPUT && cp $DB r/ASCEND_PROFILER_OUTPUT/ascend_pytorch_profiler.db && echo '{\"rank_id\": 9}' > r/profiler_info.json", "9"},
+        {"mkdir -p PROF_1_2_A/device_1/sqlite PROF_1_2_A/host && cd PROF_1_2_A && touch "
+         "device_1/sqlite/x.db msprof_20250101.db && cp $DB msprof_20260101.db && "
+         "echo '{\"rank_id\": \"7\"}' > device_1/info.json.1",
+         "7"},
+        {"mkdir -p r/ASCEND_PROFILER_OUTPUT && cp $DB "
+         "r/ASCEND_PROFILER_OUTPUT/ascend_pytorch_profiler.db && echo '{\"rank_id\": 9}' > "
+         "r/profiler_info.json",
+         "9"},
         {"cp $DB renamed.db", "null"},
     };
     const char *database = tiny_job(scratch_folder(), 1, 0);
@@ -104,14 +117,20 @@ static void every_schema_gives_the_same_result(void **state)
     const char *current = simulate(options, NULL);
     options.old_schema = true;
     const char *old = simulate(options, NULL);
-    /* The first has no STEP_TIME and snake-case names; the second was opened in the vendor's GUI. */
-    run_sql(rank_database(old, 0), "DROP TABLE STEP_TIME; ALTER TABLE RANK_DEVICE_MAP RENAME rankId TO rank_id; ALTER TABLE MEMORY_RECORD RENAME totalAllocated TO total_allocated");
-    run_sql(rank_database(old, 1), "ALTER TABLE TASK ADD depth; ALTER TABLE COMMUNICATION_OP ADD waitNs; ALTER TABLE COMPUTE_TASK_INFO ADD gridDim;"
-                                   "CREATE TABLE t AS SELECT * FROM TASK ORDER BY random(); DROP TABLE TASK; ALTER TABLE t RENAME TO TASK");
+    /* The first has no STEP_TIME and snake-case names; the second was opened in the vendor's GUI.
+     */
+    run_sql(rank_database(old, 0),
+            "DROP TABLE STEP_TIME; ALTER TABLE RANK_DEVICE_MAP RENAME rankId TO rank_id; ALTER "
+            "TABLE MEMORY_RECORD RENAME totalAllocated TO total_allocated");
+    run_sql(rank_database(old, 1), "ALTER TABLE TASK ADD depth; ALTER TABLE COMMUNICATION_OP ADD "
+                                   "waitNs; ALTER TABLE COMPUTE_TASK_INFO ADD gridDim;"
+                                   "CREATE TABLE t AS SELECT * FROM TASK ORDER BY random(); DROP "
+                                   "TABLE TASK; ALTER TABLE t RENAME TO TASK");
     static const char *const tables[] = {"steps", "op-types", "links", "memory"};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         assert_string_equal(run("table", tables[i], old).out, run("table", tables[i], current).out);
-    assert_string_equal(run("table", "findings", old, "--format", "csv").out, run("table", "findings", current, "--format", "csv").out);
+    assert_string_equal(run("table", "findings", old, "--format", "csv").out,
+                        run("table", "findings", current, "--format", "csv").out);
 }
 
 static void a_pending_log_is_read_and_nothing_is_touched(void **state)
@@ -126,7 +145,8 @@ static void a_pending_log_is_read_and_nothing_is_touched(void **state)
 
     sqlite3 *writer = NULL;
     sqlite3_open(path, &writer);
-    assert_int_equal(sqlite3_exec(writer, "UPDATE TASK SET endNs = endNs + 5000", NULL, NULL, NULL), SQLITE_OK);
+    assert_int_equal(sqlite3_exec(writer, "UPDATE TASK SET endNs = endNs + 5000", NULL, NULL, NULL),
+                     SQLITE_OK);
     const char *copy = scratch_folder();
     shell(textf("cp -r %s/. %s && find %s -name '*-shm' -delete", job, copy, copy));
     const char *folders[] = {job, copy};
@@ -154,11 +174,16 @@ static void an_unreadable_rank_is_named_and_the_rest_load(void **state)
         {"rm $DB", "CREATE TABLE other(x)", "no profile table"},
         {":", "DROP TABLE STRING_IDS", "still being written"},
         {":", "DROP TABLE TASK", "no device ops"},
-        {":", "DROP TABLE TASK; CREATE VIEW TASK AS WITH RECURSIVE t(startNs) AS (SELECT 1 UNION ALL SELECT 1 FROM t) SELECT * FROM t", "no device ops"},
-        {":", "INSERT INTO STRING_IDS VALUES(999, CAST(zeroblob(17000000) AS TEXT))", "limit of 16 MiB"},
+        {":",
+         "DROP TABLE TASK; CREATE VIEW TASK AS WITH RECURSIVE t(startNs) AS (SELECT 1 UNION ALL "
+         "SELECT 1 FROM t) SELECT * FROM t",
+         "no device ops"},
+        {":", "INSERT INTO STRING_IDS VALUES(999, CAST(zeroblob(17000000) AS TEXT))",
+         "limit of 16 MiB"},
         {":", "UPDATE RANK_DEVICE_MAP SET rankId = 2000000", "limit of 1,048,575"},
         {"rm $DB && touch ${DB%/*}/kernel_details.csv", NULL, "export_type=[\"text\", \"db\"]"},
-        {"rm -r ${DB%/*} && mkdir ${DB%/*/*}/FRAMEWORK", NULL, "analyse(profiler_path=sys.argv[1], export_type=\"db\")"},
+        {"rm -r ${DB%/*} && mkdir ${DB%/*/*}/FRAMEWORK", NULL,
+         "analyse(profiler_path=sys.argv[1], export_type=\"db\")"},
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         const char *job = scratch_folder();
@@ -180,8 +205,10 @@ static void a_raw_msprof_folder_gets_its_command_quoted(void **state)
 {
     (void)state;
     const char *root = scratch_folder();
-    shell(textf("cd %s && mkdir -p 'my run/PROF_1_2_A/device_0/data' 'my run/PROF_1_2_A/host'", root));
-    assert_has(run("report", root).err, textf("msprof --export=on --type=db --output='%s/my run/PROF_1_2_A'", root));
+    shell(textf("cd %s && mkdir -p 'my run/PROF_1_2_A/device_0/data' 'my run/PROF_1_2_A/host'",
+                root));
+    assert_has(run("report", root).err,
+               textf("msprof --export=on --type=db --output='%s/my run/PROF_1_2_A'", root));
 }
 
 static void several_captures_are_never_mixed(void **state)
@@ -194,9 +221,11 @@ static void several_captures_are_never_mixed(void **state)
         const char *newest = tiny_job(textf("%s/a", root), same_steps ? 1 : 11, 600e6);
         assert_has(run("table", "steps", root).err, "2 captures; this is the newest");
         assert_string_equal(steps_of(root), steps_of(textf("%s/a", root)));
-        assert_string_equal(run("table", "ops", root, "--capture", "2", "--format", "csv").out, run("table", "ops", textf("%s/b", root), "--format", "csv").out);
+        assert_string_equal(run("table", "ops", root, "--capture", "2", "--format", "csv").out,
+                            run("table", "ops", textf("%s/b", root), "--format", "csv").out);
         remove_tree(textf("%.*s", (int)(strstr(newest, "/ASCEND") - newest), newest));
-        assert_int_equal(json_array_size(table("ranks", root)), 1); /* not filled up from the older one */
+        assert_int_equal(json_array_size(table("ranks", root)),
+                         1); /* not filled up from the older one */
     }
 }
 
@@ -219,10 +248,13 @@ static void impossible_rows_are_left_out_and_counted(void **state)
     for (int i = 0; i < 9; i++)
         add_kernel(rank, 100 * i + 10, 50, .type = i == 8 ? "Nameless" : NULL);
     add_comm(rank, 2000, -5);
-    fixture_sql(rank, "UPDATE TASK SET startNs = 0 WHERE rowid = 1; UPDATE TASK SET endNs = NULL WHERE rowid = 2; UPDATE TASK SET endNs = startNs - 1 WHERE rowid = 3;"
-                      "UPDATE TASK SET startNs = 5, endNs = 9 WHERE rowid = 4; UPDATE COMPUTE_TASK_INFO SET name = 4242 WHERE globalTaskId = 9;"
-                      "UPDATE CANN_API SET name = NULL; UPDATE RANK_DEVICE_MAP SET deviceId = 5;"
-                      "CREATE TABLE SESSION_TIME_INFO AS SELECT 1000 startTimeNs, 1800000001000 endTimeNs");
+    fixture_sql(
+        rank, "UPDATE TASK SET startNs = 0 WHERE rowid = 1; UPDATE TASK SET endNs = NULL WHERE "
+              "rowid = 2; UPDATE TASK SET endNs = startNs - 1 WHERE rowid = 3;"
+              "UPDATE TASK SET startNs = 5, endNs = 9 WHERE rowid = 4; UPDATE COMPUTE_TASK_INFO "
+              "SET name = 4242 WHERE globalTaskId = 9;"
+              "UPDATE CANN_API SET name = NULL; UPDATE RANK_DEVICE_MAP SET deviceId = 5;"
+              "CREATE TABLE SESSION_TIME_INFO AS SELECT 1000 startTimeNs, 1800000001000 endTimeNs");
     fixture_close(rank);
     json_t *steps = table("steps", job);
     assert_near(number_at(steps, 0, "computing_us"), 250, 0);
@@ -248,7 +280,8 @@ static void broken_json_costs_only_the_metadata(void **state)
         write_file(path, textf("\xEF\xBB\xBF%s", shell(textf("sed 's/[,{[]/&\\r\\n/g' %s", path))));
     }
     assert_string_equal(run("table", "groups", job, "--format", "csv").out, clean);
-    write_file(textf("%s/profiler_metadata.json", rank_folder(job, 1)), "{\"parallel_group_info\": {");
+    write_file(textf("%s/profiler_metadata.json", rank_folder(job, 1)),
+               "{\"parallel_group_info\": {");
     assert_string_equal(steps_of(job), steps);
     assert_has(text_at(table("capture", job), 1, "detail"), "profiler_metadata.json was ignored");
 }
@@ -262,7 +295,9 @@ static void hostile_names_stay_text_in_every_output(void **state)
     Fixture *rank = fixture_open(job, 0);
     add_kernel(rank, 10, 5000, .type = evil, .engine = "AI_CPU", .shapes = evil, .op = evil);
     add_comm(rank, 6000, 100, .kind = evil, .group = evil);
-    fixture_sql(rank, "UPDATE HOST_INFO SET hostName = (SELECT value FROM STRING_IDS WHERE id = %lld)", fixture_string(rank, evil));
+    fixture_sql(rank,
+                "UPDATE HOST_INFO SET hostName = (SELECT value FROM STRING_IDS WHERE id = %lld)",
+                fixture_string(rank, evil));
     fixture_close(rank);
     write_file(textf("%s/ascend_pytorch_profiler_1.db", job), "");
     const char *names = run("table").out;

@@ -24,9 +24,11 @@ static Sketch *draw_sketch(uint64_t *random)
     VEC_PUSH(trace->comm.ops, comm_op_blank(0, 0, 0));
     VEC_PUSH(trace->steps, (Step){UNKNOWN, 0, HORIZON});
     int64_t longest = 1 + random_below(random, 40);
-    for (int64_t count = 1 + random_below(random, random_below(random, 4) ? 30 : MOST_OPS); count; count--) {
+    for (int64_t count = 1 + random_below(random, random_below(random, 4) ? 30 : MOST_OPS); count;
+         count--) {
         int64_t start = 1 + random_below(random, HORIZON);
-        Op op = {start, start + random_below(random, longest), UNKNOWN, .kind = (uint8_t)(count == 1 ? OP_COMPUTE : random_below(random, 3))};
+        Op op = {start, start + random_below(random, longest), UNKNOWN,
+                 .kind = (uint8_t)(count == 1 ? OP_COMPUTE : random_below(random, 3))};
         VEC_PUSH(trace->ops, op);
         for (int64_t time = op.start; time < op.end; time++)
             sketch->running[op.kind][time]++;
@@ -55,13 +57,16 @@ static void lanes_equal_brute_force(void **state)
         for (int64_t time = 0; time < 2 * (int64_t)HORIZON; time++) {
             bool computes = sketch->running[OP_COMPUTE][time];
             bool talks = sketch->running[OP_COMMUNICATION][time];
-            bool expected[] = {computes, talks, talks && !computes, !talks && !computes && time >= lanes.span.start && time < lanes.span.end};
+            bool expected[] = {computes, talks, talks && !computes,
+                               !talks && !computes && time >= lanes.span.start &&
+                                   time < lanes.span.end};
             for (Lane lane = 0; lane < LANE_COUNT; lane++)
                 assert_int_equal(spans_within(&lanes.of[lane], time, time + 1), expected[lane]);
             copies_exposed += sketch->running[OP_MEMCPY][time] && !computes && !talks;
         }
         Breakdown time = lanes_breakdown(&sketch->trace, &index, 0, &lanes);
-        assert_int_equal(time.of[FIGURE_COMPUTING] + time.of[FIGURE_EXPOSED] + time.of[FIGURE_FREE], lanes.span.end - lanes.span.start);
+        assert_int_equal(time.of[FIGURE_COMPUTING] + time.of[FIGURE_EXPOSED] + time.of[FIGURE_FREE],
+                         lanes.span.end - lanes.span.start);
         assert_int_equal(time.of[FIGURE_MEMCPY_EXPOSED], copies_exposed);
         lanes_free(&lanes);
         step_ops_free(&index);
@@ -79,7 +84,9 @@ static void serial_time_equals_brute_force(void **state)
         VEC_EACH (op, sketch->trace.ops) {
             int64_t alone = 0;
             for (int64_t time = op->start; op->kind != OP_MEMCPY && time < op->end; time++)
-                alone += sketch->running[OP_COMPUTE][time] + sketch->running[OP_COMMUNICATION][time] == 1;
+                alone +=
+                    sketch->running[OP_COMPUTE][time] + sketch->running[OP_COMMUNICATION][time] ==
+                    1;
             assert_int_equal(serial[op - sketch->trace.ops.items], alone);
         }
         free(serial);
@@ -99,7 +106,8 @@ static void timeline_coverage_equals_brute_force(void **state)
     uint64_t random = 3;
     for (int round = 0; round < 100; round++) {
         Sketch *sketch = draw_sketch(&random);
-        Coverage coverage = coverage_build((Events){sketch->trace.ops.items, sketch->trace.ops.count, sizeof(Op), 3, lane_of_kind, NULL});
+        Coverage coverage = coverage_build((Events){
+            sketch->trace.ops.items, sketch->trace.ops.count, sizeof(Op), 3, lane_of_kind, NULL});
         int64_t busy[3] = {0};
         for (int64_t time = 0; time < 2 * (int64_t)HORIZON; time++) {
             LaneState states[MAX_LANES];
@@ -124,7 +132,9 @@ static void critical_path_tiles_the_span_exactly(void **state)
         VEC_EACH (op, sketch->trace.ops) {
             op->start *= round % 2 ? 1 : 3000;
             op->end *= round % 2 ? 1 : 3000;
-            span = op->kind == OP_MEMCPY ? span : (Span){min64(span.start, op->start), max64(span.end, op->end)};
+            span = op->kind == OP_MEMCPY
+                       ? span
+                       : (Span){min64(span.start, op->start), max64(span.end, op->end)};
         }
         Path path = {0};
         path_of_rank(&sketch->trace, 0, NULL, &path);
@@ -148,7 +158,8 @@ static void ops_land_in_the_step_that_launched_them(void **state)
         add_step(rank, step, 100 * step, 100 * step + 100);
         add_kernel(rank, 50 + 400 * step, 100 + step, .launch = 100 * step + 10);
         add_task(rank, "MEMCPY_ASYNC", 200 + 400 * step, 7, 100 * step + 20);
-        add_comm(rank, 250 + 400 * step, 30, .launch = 100 * step + 30, .kind = "receive", .counter = step);
+        add_comm(rank, 250 + 400 * step, 30, .launch = 100 * step + 30, .kind = "receive",
+                 .counter = step);
     }
     fixture_close(rank);
     json_t *steps = table("steps", job);
@@ -170,7 +181,7 @@ static void work_outside_every_step_is_kept_apart(void **state)
     add_step(rank, 5, 1000000, 1001000);
     add_kernel(rank, 100, 11);
     add_kernel(rank, 1000100, 200);
-    add_kernel(rank, 1000400, 30, .launch = -1);      /* unmatched: by device time */
+    add_kernel(rank, 1000400, 30, .launch = -1);     /* unmatched: by device time */
     add_kernel(rank, 1001200, 4, .launch = 1001100); /* the end of the step's queue */
     add_kernel(rank, 9000000, 13);
     fixture_close(rank);
@@ -192,10 +203,14 @@ static void graph_replays_go_by_device_time(void **state)
         long long op = add_comm(rank, 1000 * step + 200, 100 + step, .launch = -1);
         add_comm_task(rank, op, "Memcpy", 1000 * step + 200, 10 + step, 0, 1, 4096);
         if (step)
-            fixture_sql(rank, "INSERT INTO TASK SELECT startNs + %d, endNs + %d, deviceId, connectionId, globalTaskId, taskType, streamId, 7 FROM TASK WHERE globalTaskId = %lld LIMIT 1",
-                        step * 1000000, step * 1000000, kernel);
+            fixture_sql(
+                rank,
+                "INSERT INTO TASK SELECT startNs + %d, endNs + %d, deviceId, connectionId, "
+                "globalTaskId, taskType, streamId, 7 FROM TASK WHERE globalTaskId = %lld LIMIT 1",
+                step * 1000000, step * 1000000, kernel);
     }
-    fixture_sql(rank, "UPDATE TASK SET globalTaskId = 900 WHERE streamId = 4; UPDATE COMMUNICATION_TASK_INFO SET globalTaskId = 900");
+    fixture_sql(rank, "UPDATE TASK SET globalTaskId = 900 WHERE streamId = 4; UPDATE "
+                      "COMMUNICATION_TASK_INFO SET globalTaskId = 900");
     fixture_close(rank);
     json_t *steps = table("steps", job);
     json_t *comm = table("comm", job);

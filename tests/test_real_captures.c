@@ -9,7 +9,8 @@ static const char *captures, *level0, *level1, *qwen;
 
 static const char *output_of(const char *job, size_t rank, const char *file)
 {
-    return textf("%s/rank%s%zu_ascend_pt/ASCEND_PROFILER_OUTPUT/%s", job, job == qwen ? "_" : "", rank, file);
+    return textf("%s/rank%s%zu_ascend_pt/ASCEND_PROFILER_OUTPUT/%s", job, job == qwen ? "_" : "",
+                 rank, file);
 }
 
 static const char *main_db(const char *job, size_t rank)
@@ -20,9 +21,15 @@ static const char *main_db(const char *job, size_t rank)
 static void steps_equal_the_profilers_to_the_nanosecond(void **state)
 {
     (void)state;
-    static const char *const keys[][2] = {{"computing_us", "computing"}, {"communication_us", "communication"},
-        {"exposed_us", "communication_not_overlapped"}, {"overlapped_us", "overlapped"}, {"free_us", "free"}, {"stage_us", "stage"},
-        {"bubble_us", "bubble"}, {"preparing_us", "preparing"}, {"step", "step"}};
+    static const char *const keys[][2] = {{"computing_us", "computing"},
+                                          {"communication_us", "communication"},
+                                          {"exposed_us", "communication_not_overlapped"},
+                                          {"overlapped_us", "overlapped"},
+                                          {"free_us", "free"},
+                                          {"stage_us", "stage"},
+                                          {"bubble_us", "bubble"},
+                                          {"preparing_us", "preparing"},
+                                          {"step", "step"}};
     const char *jobs[] = {level0, level1, qwen};
     for (size_t job = 0; job < COUNT_OF(jobs); job++) {
         json_t *steps = table("steps", jobs[job]);
@@ -30,14 +37,17 @@ static void steps_equal_the_profilers_to_the_nanosecond(void **state)
         for (size_t rank = 0; rank < json_array_size(steps); rank++)
             for (size_t i = 0; i < COUNT_OF(keys); i++)
                 assert_near(number_at(steps, rank, keys[i][0]),
-                            query_number(output_of(jobs[job], rank, "analysis.db"), textf("SELECT %s FROM StepTraceTime", keys[i][1])), 0.0005);
+                            query_number(output_of(jobs[job], rank, "analysis.db"),
+                                         textf("SELECT %s FROM StepTraceTime", keys[i][1])),
+                            0.0005);
     }
 }
 
 static void copies_and_step_lengths_equal_msprof_analyzes(void **state)
 {
     (void)state;
-    static const double expected[][3] = {{151888.750, 866.699, 841.618}, {148265.420, 786.396, 762.215}};
+    static const double expected[][3] = {{151888.750, 866.699, 841.618},
+                                         {148265.420, 786.396, 762.215}};
     json_t *steps = table("steps", level1);
     for (size_t rank = 0; rank < 2; rank++) {
         assert_near(number_at(steps, rank, "step_us"), expected[rank][0], 0.0005);
@@ -49,15 +59,19 @@ static void copies_and_step_lengths_equal_msprof_analyzes(void **state)
 static void lanes_equal_the_vendors_intervals(void **state)
 {
     (void)state;
-    static const char *const lanes[] = {"Computing", "Communication", "Communication (Not Overlapped)", "Free"};
+    static const char *const lanes[] = {"Computing", "Communication",
+                                        "Communication (Not Overlapped)", "Free"};
     json_t *rows = table("timeline", level1, "--rank", "0");
     int found = 0;
     for (size_t row = 0; row < json_array_size(rows); row++) {
         for (int type = 0; type < 4; type++) {
             if (strcmp(text_at(rows, row, "lane"), lanes[type]) != 0)
                 continue;
-            const char *sql = textf("SELECT endNs - startNs FROM OVERLAP_ANALYSIS WHERE type = %d AND startNs = %s", type, json_at(rows, row, "start_ns"));
-            assert_near(number_at(rows, row, "duration_us") * 1000, query_number(main_db(level1, 0), sql), 0.01);
+            const char *sql = textf(
+                "SELECT endNs - startNs FROM OVERLAP_ANALYSIS WHERE type = %d AND startNs = %s",
+                type, json_at(rows, row, "start_ns"));
+            assert_near(number_at(rows, row, "duration_us") * 1000,
+                        query_number(main_db(level1, 0), sql), 0.01);
             found++;
         }
     }
@@ -71,15 +85,23 @@ static void bandwidths_equal_the_profilers(void **state)
     assert_int_equal(json_array_size(comm), 8);
     for (size_t row = 0; row < 8; row++) {
         const char *summary = output_of(level1, row / 4, "analysis.db");
-        const char *from = textf("FROM CommAnalyzerBandwidth WHERE transport_type = 'SDMA' AND hccl_op_name = '%s'", text_at(comm, row, "name"));
-        assert_near(number_at(comm, row, "sdma_gb_per_s"), query_number(summary, textf("SELECT bandwidth %s", from)), 0.0002);
-        assert_near(number_at(comm, row, "sdma_bytes"), query_number(summary, textf("SELECT transit_size * 1e6 %s", from)), 0.5);
+        const char *from = textf(
+            "FROM CommAnalyzerBandwidth WHERE transport_type = 'SDMA' AND hccl_op_name = '%s'",
+            text_at(comm, row, "name"));
+        assert_near(number_at(comm, row, "sdma_gb_per_s"),
+                    query_number(summary, textf("SELECT bandwidth %s", from)), 0.0002);
+        assert_near(number_at(comm, row, "sdma_bytes"),
+                    query_number(summary, textf("SELECT transit_size * 1e6 %s", from)), 0.5);
     }
     json_t *links = table("links", level1, "--rank", "1");
     assert_int_equal(json_array_size(links), 7);
     for (size_t row = 0; row < 7; row++)
-        assert_near(number_at(links, row, "gb_per_s"), query_number(output_of(level1, 1, "analysis.db"),
-                    textf("SELECT bandwidth FROM CommAnalyzerMatrix WHERE hccl_op_name LIKE '%%-total' AND dst_rank = '%s'", json_at(links, row, "dst"))), 0.0002);
+        assert_near(number_at(links, row, "gb_per_s"),
+                    query_number(output_of(level1, 1, "analysis.db"),
+                                 textf("SELECT bandwidth FROM CommAnalyzerMatrix WHERE "
+                                       "hccl_op_name LIKE '%%-total' AND dst_rank = '%s'",
+                                       json_at(links, row, "dst"))),
+                    0.0002);
 }
 
 static void alexnet_waits_for_a_rank_outside_the_capture(void **state)
@@ -98,8 +120,10 @@ static void alexnet_waits_for_a_rank_outside_the_capture(void **state)
 
     json_t *findings = table("findings", level1);
     assert_string_equal(text_at(findings, 0, "rule"), "straggler");
-    assert_true(row_with(findings, "rule", "launch-bound") < row_with(findings, "rule", "block-dim"));
-    assert_string_equal(text_at(findings, row_with(findings, "rule", "no-pipe-bound"), "priority"), "low");
+    assert_true(row_with(findings, "rule", "launch-bound") <
+                row_with(findings, "rule", "block-dim"));
+    assert_string_equal(text_at(findings, row_with(findings, "rule", "no-pipe-bound"), "priority"),
+                        "low");
 }
 
 static void level0_neither_blames_nor_clears_anyone(void **state)
@@ -109,9 +133,11 @@ static void level0_neither_blames_nor_clears_anyone(void **state)
     assert_has(run("report", level0).out, "Cannot tell who slows the job");
     json_t *comm = table("comm", level0);
     assert_string_equal(text_at(comm, 0, "split"), "bound");
-    assert_true(is_null_at(comm, 0, "transit_us") && is_null_at(comm, 0, "wait_ratio") && is_null_at(comm, 0, "sdma_bytes"));
+    assert_true(is_null_at(comm, 0, "transit_us") && is_null_at(comm, 0, "wait_ratio") &&
+                is_null_at(comm, 0, "sdma_bytes"));
     json_t *rules = table("rules", level0);
-    assert_has(text_at(rules, row_with(rules, "rule", "block-dim"), "detail"), "profiler_level=Level1");
+    assert_has(text_at(rules, row_with(rules, "rule", "block-dim"), "detail"),
+               "profiler_level=Level1");
 }
 
 static void qwen_is_held_up_by_its_last_stage(void **state)
@@ -131,9 +157,15 @@ static void an_op_leads_to_its_python_line(void **state)
 {
     (void)state;
     json_t *ops = table("ops", level1, "--rank", "1");
-    const char *index = json_at(ops, row_with(ops, "name", "aclnnAddmm_MatMulCommon_MatMulV2"), "op");
+    const char *index =
+        json_at(ops, row_with(ops, "name", "aclnnAddmm_MatMulCommon_MatMulV2"), "op");
     const char *sheet = run("table", "op", level1, "--rank", "1", "--op", index).out;
-    static const char *const parts[] = {"aten::addmm", "aten::linear", "nn.Module: Linear_0", "linear.py(114): forward", "alexnet.py(51): forward", "TFLOP/s"};
+    static const char *const parts[] = {"aten::addmm",
+                                        "aten::linear",
+                                        "nn.Module: Linear_0",
+                                        "linear.py(114): forward",
+                                        "alexnet.py(51): forward",
+                                        "TFLOP/s"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         assert_has(sheet, parts[i]);
     index = json_at(ops, row_with(ops, "type", "Conv2DBackpropFilter"), "op");
@@ -146,18 +178,27 @@ static void path_gaps_and_calls_add_up(void **state)
 {
     (void)state;
     json_t *step = table("steps", level1, "--rank", "1");
-    assert_near(sum_of(table("critical-path", level1, "--rank", "1"), "on_path_us"), number_at(step, 0, "stage_us"), 0.0005);
-    assert_near(sum_of(table("gaps", level1, "--rank", "1"), "duration_us"), number_at(step, 0, "free_us") + number_at(step, 0, "preparing_us"), 0.0005);
+    assert_near(sum_of(table("critical-path", level1, "--rank", "1"), "on_path_us"),
+                number_at(step, 0, "stage_us"), 0.0005);
+    assert_near(sum_of(table("gaps", level1, "--rank", "1"), "duration_us"),
+                number_at(step, 0, "free_us") + number_at(step, 0, "preparing_us"), 0.0005);
     json_t *calls = table("host-calls", level1, "--rank", "1");
-    assert_near(number_at(calls, row_with(calls, "name", "aten::item"), "total_us"),
-                query_number(main_db(level1, 1), "SELECT sum(endNs - startNs) / 1e3 FROM PYTORCH_API JOIN STRING_IDS ON id = name WHERE value = 'aten::item'"), 0.0005);
-    assert_near(number_at(table("memory", level1, "--rank", "1"), 0, "peak_allocated_bytes"),
-                query_number(main_db(level1, 1), "SELECT max(totalAllocated) FROM MEMORY_RECORD JOIN STRING_IDS ON id = component WHERE value = 'PTA'"), 0);
+    assert_near(
+        number_at(calls, row_with(calls, "name", "aten::item"), "total_us"),
+        query_number(main_db(level1, 1), "SELECT sum(endNs - startNs) / 1e3 FROM PYTORCH_API JOIN "
+                                         "STRING_IDS ON id = name WHERE value = 'aten::item'"),
+        0.0005);
+    assert_near(
+        number_at(table("memory", level1, "--rank", "1"), 0, "peak_allocated_bytes"),
+        query_number(main_db(level1, 1), "SELECT max(totalAllocated) FROM MEMORY_RECORD JOIN "
+                                         "STRING_IDS ON id = component WHERE value = 'PTA'"),
+        0);
 }
 
 int main(void)
 {
-    captures = getenv("RANKSCOPE_CAPTURES") ? getenv("RANKSCOPE_CAPTURES") : PROJECT_FOLDER "/../shared/captures";
+    captures = getenv("RANKSCOPE_CAPTURES") ? getenv("RANKSCOPE_CAPTURES")
+                                            : PROJECT_FOLDER "/../shared/captures";
     level0 = textf("%s/alexnet-level0", captures);
     level1 = textf("%s/alexnet-level1", captures);
     qwen = textf("%s/qwen-pp2-dp2", captures);

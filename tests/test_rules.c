@@ -15,7 +15,8 @@ static Fixture *one_step(const char *job, int id)
     return rank;
 }
 
-/* The host does something from 40 ms for 20 ms. Unless it had queued more work, the device idles. */
+/* The host does something from 40 ms for 20 ms. Unless it had queued more work, the device idles.
+ */
 static Fixture *stall(const char *job, bool hidden)
 {
     Fixture *rank = one_step(job, 0);
@@ -28,14 +29,16 @@ static Fixture *stall(const char *job, bool hidden)
 static void python_gc(const char *job, bool near)
 {
     Fixture *rank = stall(job, near);
-    fixture_sql(rank, "INSERT INTO GC_RECORD VALUES(%lld, %lld, 100)", fixture_time(rank, 40000), fixture_time(rank, 60000));
+    fixture_sql(rank, "INSERT INTO GC_RECORD VALUES(%lld, %lld, 100)", fixture_time(rank, 40000),
+                fixture_time(rank, 60000));
     fixture_close(rank);
 }
 
 static void slow_dataloader(const char *job, bool near)
 {
     Fixture *rank = stall(job, near);
-    add_framework_call(rank, "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__", 40000, 20000);
+    add_framework_call(rank, "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__", 40000,
+                       20000);
     fixture_close(rank);
 }
 
@@ -90,7 +93,8 @@ static void launch_bound(const char *job, bool near)
 {
     Fixture *rank = starved(job, 0);
     if (near) /* the same gaps, but every op was queued long before */
-        fixture_sql(rank, "UPDATE CANN_API SET startNs = %lld, endNs = %lld", fixture_time(rank, 0), fixture_time(rank, 1));
+        fixture_sql(rank, "UPDATE CANN_API SET startNs = %lld, endNs = %lld", fixture_time(rank, 0),
+                    fixture_time(rank, 1));
     fixture_close(rank);
 }
 
@@ -107,7 +111,8 @@ static void profiler_overhead(const char *job, bool near)
 static Fixture *with_kernel(const char *job, KernelRow row)
 {
     Fixture *rank = one_step(job, 0);
-    add_kernel(rank, 2, 80000, .type = "Conv2D", CUBE, .blocks = 24, .state = "static", .pipes = "aic_mac_ratio=0.9");
+    add_kernel(rank, 2, 80000, .type = "Conv2D", CUBE, .blocks = 24, .state = "static",
+               .pipes = "aic_mac_ratio=0.9");
     row.start = row.start ? row.start : 80002;
     row.length = row.length ? row.length : 10000;
     row.launch = 5;
@@ -123,32 +128,41 @@ static Fixture *with_kernel(const char *job, KernelRow row)
 
 KERNEL_SCENE(aicpu_fallback, .type = "IndexPut", .engine = "AI_CPU", .length = near ? 15 : 0)
 KERNEL_SCENE(layout_conversion, .type = "TransData", .length = near ? 1500 : 0)
-KERNEL_SCENE(dynamic_shape, .name = near ? "aclnnAdd_AddAiCore_Add" : "Add7", .state = "dynamic", .length = 40000)
+KERNEL_SCENE(dynamic_shape, .name = near ? "aclnnAdd_AddAiCore_Add" : "Add7", .state = "dynamic",
+             .length = 40000)
 KERNEL_SCENE(block_dim, .blocks = near ? 47 : 60)
-KERNEL_SCENE(cube_efficiency, .type = "MatMulV2", CUBE, .pipes = near ? "aic_mac_ratio=0.9" : "aic_mac_ratio=0.4")
-KERNEL_SCENE(attention_efficiency, .type = "FlashAttentionScore", .engine = "MIX_AIC", .shapes = "\"1,8,4096,128\"",
-             .pipes = near ? "aic_mac_ratio=0.5 aiv_vec_ratio=0.85" : "aic_mac_ratio=0.5 aiv_vec_ratio=0.6")
-KERNEL_SCENE(vector_efficiency, .pipes = near ? "aiv_vec_ratio=0.9 aiv_scalar_ratio=0.3" : "aiv_vec_ratio=0.3 aiv_scalar_ratio=0.9")
-KERNEL_SCENE(no_pipe_bound, .pipes = near ? "aic_mte2_ratio=0 aiv_mte2_ratio=0.95" : "aic_mte2_ratio=0 aiv_mte2_ratio=0.2")
+KERNEL_SCENE(cube_efficiency, .type = "MatMulV2", CUBE,
+             .pipes = near ? "aic_mac_ratio=0.9" : "aic_mac_ratio=0.4")
+KERNEL_SCENE(attention_efficiency, .type = "FlashAttentionScore", .engine = "MIX_AIC",
+             .shapes = "\"1,8,4096,128\"",
+             .pipes = near ? "aic_mac_ratio=0.5 aiv_vec_ratio=0.85"
+                           : "aic_mac_ratio=0.5 aiv_vec_ratio=0.6")
+KERNEL_SCENE(vector_efficiency, .pipes = near ? "aiv_vec_ratio=0.9 aiv_scalar_ratio=0.3"
+                                              : "aiv_vec_ratio=0.3 aiv_scalar_ratio=0.9")
+KERNEL_SCENE(no_pipe_bound, .pipes = near ? "aic_mte2_ratio=0 aiv_mte2_ratio=0.95"
+                                          : "aic_mte2_ratio=0 aiv_mte2_ratio=0.2")
 
 /* Kernels of 1 ms in a row, each launched by a framework op. */
 static Fixture *with_run(const char *job, const char *const *types, const char *const *ops)
 {
     Fixture *rank = one_step(job, 0);
     for (int i = 0; types[i]; i++)
-        add_kernel(rank, 100 + 1000 * i, 1000, .launch = 10 + 5 * i, .type = types[i], .op = ops ? ops[i] : NULL);
+        add_kernel(rank, 100 + 1000 * i, 1000, .launch = 10 + 5 * i, .type = types[i],
+                   .op = ops ? ops[i] : NULL);
     return rank;
 }
 
 static void fusible_run(const char *job, bool near)
 {
-    fixture_close(with_run(job, WORDS("Mul", "Slice", near ? "Abs" : "Neg", "Slice", "ConcatD", "Mul", "Add"), NULL));
+    fixture_close(with_run(
+        job, WORDS("Mul", "Slice", near ? "Abs" : "Neg", "Slice", "ConcatD", "Mul", "Add"), NULL));
 }
 
 static void affinity_api(const char *job, bool near)
 {
     fixture_close(with_run(job, WORDS("Pow", "ReduceMean", "Add", "Rsqrt", "Mul"),
-                           WORDS("aten::pow", "aten::mean", "aten::add", near ? "aten::sqrt" : "aten::rsqrt", "aten::mul")));
+                           WORDS("aten::pow", "aten::mean", "aten::add",
+                                 near ? "aten::sqrt" : "aten::rsqrt", "aten::mul")));
 }
 
 static void affinity_optimizer(const char *job, bool near)
@@ -156,7 +170,8 @@ static void affinity_optimizer(const char *job, bool near)
     Fixture *rank = one_step(job, 0);
     add_framework_call(rank, "Optimizer.step#AdamW.step", 1, 900);
     for (int i = 0; i < 100; i++)
-        add_kernel(rank, 1000 + 10 * i, 10, .launch = 5 + 5 * i, .type = near ? "ApplyAdamWV2" : "Mul");
+        add_kernel(rank, 1000 + 10 * i, 10, .launch = 5 + 5 * i,
+                   .type = near ? "ApplyAdamWV2" : "Mul");
     fixture_close(rank);
 }
 
@@ -173,7 +188,10 @@ static void sync_batchnorm(const char *job, bool near)
 static void env_settings(const char *job, bool near)
 {
     Fixture *rank = starved(job, 0);
-    fixture_sql(rank, "INSERT INTO META_DATA VALUES('ENV_VARIABLES', '{\"ASCEND_GLOBAL_LOG_LEVEL\": \"%s\", \"ACLNN_CACHE_LIMIT\": \"\", \"HCCL_ALGO\": \"ring\"}')", near ? "3" : "0");
+    fixture_sql(rank,
+                "INSERT INTO META_DATA VALUES('ENV_VARIABLES', '{\"ASCEND_GLOBAL_LOG_LEVEL\": "
+                "\"%s\", \"ACLNN_CACHE_LIMIT\": \"\", \"HCCL_ALGO\": \"ring\"}')",
+                near ? "3" : "0");
     fixture_close(rank);
 }
 
@@ -184,7 +202,8 @@ static void with_memory(const char *job, const int allocated[4], int reserved)
     for (int i = 0; i < 4; i++) {
         add_step(rank, i, 1000 * i, 1000 * i + 1000);
         add_kernel(rank, 1000 * i + 2, 990);
-        fixture_sql(rank, "INSERT INTO MEMORY_RECORD VALUES(%lld, %lld, %lld, %lld, 0)", fixture_string(rank, "PTA"), fixture_time(rank, 1000 * i + 900),
+        fixture_sql(rank, "INSERT INTO MEMORY_RECORD VALUES(%lld, %lld, %lld, %lld, 0)",
+                    fixture_string(rank, "PTA"), fixture_time(rank, 1000 * i + 900),
                     allocated[i] * MEBIBYTE, reserved * MEBIBYTE);
     }
     fixture_close(rank);
@@ -217,7 +236,8 @@ static void core_throttle(const char *job, bool near)
     Fixture *rank = one_step(job, 0);
     add_kernel(rank, 2, 80000);
     /* A low clock while the chip idles is no throttle. */
-    fixture_sql(rank, "INSERT INTO AICORE_FREQ VALUES(0, %lld, 1800), (0, %lld, 1350)", fixture_time(rank, -100), fixture_time(rank, near ? 90000 : 0));
+    fixture_sql(rank, "INSERT INTO AICORE_FREQ VALUES(0, %lld, 1800), (0, %lld, 1350)",
+                fixture_time(rank, -100), fixture_time(rank, near ? 90000 : 0));
     fixture_close(rank);
 }
 
@@ -226,9 +246,9 @@ typedef struct {
     int rounds;
     double kernel, transfer; /* microseconds */
     long long bytes;
-    double slow_link;  /* extra time of rank 1's transfers, which all ranks wait for */
-    double slow_rank;  /* extra time of rank 2's kernels, likewise */
-    const char *type;  /* of the kernel */
+    double slow_link; /* extra time of rank 1's transfers, which all ranks wait for */
+    double slow_rank; /* extra time of rank 2's kernels, likewise */
+    const char *type; /* of the kernel */
     /* Every second op is this much slower, and: */
     double odd_extra;
     bool odd_unaligned, odd_overlapped, odd_retried;
@@ -241,13 +261,17 @@ static void add_round(Fixture *rank, const Ring *ring, int round, double *time)
     double own = ring->kernel + (id == 2 ? ring->slow_rank : 0);
     double met = *time + ring->kernel + ring->slow_rank;
     double transfer = ring->transfer + (odd ? ring->odd_extra : 0);
-    long long bytes = (ring->bytes ? ring->bytes : 16 * MEBIBYTE) + (odd && ring->odd_unaligned ? 4 : 0);
+    long long bytes =
+        (ring->bytes ? ring->bytes : 16 * MEBIBYTE) + (odd && ring->odd_unaligned ? 4 : 0);
     add_kernel(rank, *time, own, .launch = 1 + round * 0.001, .type = ring->type);
-    long long op = add_comm(rank, *time + own, met + transfer + ring->slow_link - *time - own, .launch = 1 + round * 0.001, .counter = round, .bytes = bytes,
+    long long op = add_comm(rank, *time + own, met + transfer + ring->slow_link - *time - own,
+                            .launch = 1 + round * 0.001, .counter = round, .bytes = bytes,
                             .retry = odd && ring->odd_retried);
-    add_comm_task(rank, op, "Memcpy", met, transfer + (id == 1 ? ring->slow_link : 0), id, (id + 1) % 4, bytes);
+    add_comm_task(rank, op, "Memcpy", met, transfer + (id == 1 ? ring->slow_link : 0), id,
+                  (id + 1) % 4, bytes);
     if (odd && ring->odd_overlapped)
-        add_kernel(rank, met + 1, transfer * 0.6, .launch = 1 + round * 0.001 + 0.0005, .stream = 2);
+        add_kernel(rank, met + 1, transfer * 0.6, .launch = 1 + round * 0.001 + 0.0005,
+                   .stream = 2);
     *time = met + transfer + ring->slow_link;
 }
 
@@ -271,15 +295,23 @@ static void with_ring(const char *job, Ring ring)
     }
 
 RING_SCENE(exposed_communication, .rounds = 10, .kernel = 9000, .transfer = near ? 80 : 1000)
-RING_SCENE(small_transfers, .rounds = near ? 9 : 100, .kernel = 900, .transfer = 101, .bytes = 10000)
-RING_SCENE(slow_link, .rounds = 10, .kernel = 9000, .transfer = 1000, .slow_link = near ? 300 : 2000)
-RING_SCENE(unaligned_transfer, .rounds = 10, .kernel = 9000, .transfer = 1000, .odd_unaligned = true, .odd_extra = near ? 0 : 400)
-RING_SCENE(overlap_contention, .rounds = 10, .kernel = 9000, .transfer = 1000, .odd_overlapped = true, .odd_extra = near ? 100 : 500)
-RING_SCENE(rdma_retransmit, .rounds = 2, .kernel = 9000, .transfer = 1678, .odd_retried = !near, .odd_extra = 4000000)
-RING_SCENE(straggler, .rounds = 10, .kernel = 9000, .transfer = 1000, .slow_rank = near ? 150 : 2000)
-RING_SCENE(expert_imbalance, .rounds = 10, .kernel = 9000, .transfer = 1000, .slow_rank = 4000, .type = near ? "MatMulV2" : "GroupedMatmul")
+RING_SCENE(small_transfers, .rounds = near ? 9 : 100, .kernel = 900, .transfer = 101,
+           .bytes = 10000)
+RING_SCENE(slow_link, .rounds = 10, .kernel = 9000, .transfer = 1000,
+           .slow_link = near ? 300 : 2000)
+RING_SCENE(unaligned_transfer, .rounds = 10, .kernel = 9000, .transfer = 1000,
+           .odd_unaligned = true, .odd_extra = near ? 0 : 400)
+RING_SCENE(overlap_contention, .rounds = 10, .kernel = 9000, .transfer = 1000,
+           .odd_overlapped = true, .odd_extra = near ? 100 : 500)
+RING_SCENE(rdma_retransmit, .rounds = 2, .kernel = 9000, .transfer = 1678, .odd_retried = !near,
+           .odd_extra = 4000000)
+RING_SCENE(straggler, .rounds = 10, .kernel = 9000, .transfer = 1000,
+           .slow_rank = near ? 150 : 2000)
+RING_SCENE(expert_imbalance, .rounds = 10, .kernel = 9000, .transfer = 1000, .slow_rank = 4000,
+           .type = near ? "MatMulV2" : "GroupedMatmul")
 
-/* Two stages and one micro-batch: each waits while the other works, unless the second does little. */
+/* Two stages and one micro-batch: each waits while the other works, unless the second does little.
+ */
 static void pipeline_bubble(const char *job, bool near)
 {
     double work = near ? 500 : 40000;
@@ -354,7 +386,8 @@ static void fires_and_spares_a_near_miss(void **state)
     assert_string_equal(json_at(findings, row, "ranks"), own->ranks);
     assert_true(strlen(text_at(findings, row, "advice")) > 20);
     if (isnan(own->cost))
-        assert_true(is_null_at(findings, row, "cost_us") && !strcmp(text_at(findings, row, "priority"), "low"));
+        assert_true(is_null_at(findings, row, "cost_us") &&
+                    !strcmp(text_at(findings, row, "priority"), "low"));
     else
         assert_near(number_at(findings, row, "cost_us"), own->cost, own->cost * 0.005);
     assert_int_equal(row_with(findings_of(own, true), "rule", own->rule), SIZE_MAX);
@@ -365,6 +398,7 @@ int main(void)
     struct CMUnitTest tests[COUNT_OF(cases)];
     assert_int_equal(COUNT_OF(cases), rule_count());
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        tests[i] = (struct CMUnitTest){cases[i].rule, fires_and_spares_a_near_miss, .initial_state = (void *)&cases[i]};
+        tests[i] = (struct CMUnitTest){cases[i].rule, fires_and_spares_a_near_miss,
+                                       .initial_state = (void *)&cases[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

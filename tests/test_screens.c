@@ -95,13 +95,17 @@ static void w_follows_waits_to_the_culprit_and_back_retraces(void **state)
 {
     (void)state;
     int victim = culprit ^ 3; /* in another replica, and not its data-parallel peer */
-    Terminal *terminal = terminal_start(100, 30, WORDS(job, "--pane", "comm", "--at", textf("%d:11", victim), "--filter", "role:dp", "--sort", "peer_wait_us"));
+    Terminal *terminal = terminal_start(100, 30,
+                                        WORDS(job, "--pane", "comm", "--at", textf("%d:11", victim),
+                                              "--filter", "role:dp", "--sort", "peer_wait_us"));
     terminal_expect(terminal, "hcom_allReduce");
     press(terminal, "w", textf("for this op of rank %d.", culprit ^ 1));
     press(terminal, "w", "had earlier waited");
     press(terminal, KEY_BACK KEY_BACK, textf("rank %d \xe2\x80\xba step 11", victim));
     quit(terminal);
-    terminal = terminal_start(100, 30, WORDS(job, "--pane", "comm", "--at", textf("%d:11", culprit ^ 1), "--filter", "role:tp"));
+    terminal = terminal_start(
+        100, 30,
+        WORDS(job, "--pane", "comm", "--at", textf("%d:11", culprit ^ 1), "--filter", "role:tp"));
     press(terminal, "jww", textf("Rank %d arrived last, and is the verdict's culprit", culprit));
     quit(terminal);
 }
@@ -136,7 +140,8 @@ static void one_hot_rank_shows_in_a_folded_heat_map(void **state)
         add_kernel(rank, 10, id == 137 ? 900 : 500);
         fixture_close(rank);
     }
-    Terminal *terminal = terminal_start(40, 12, WORDS(wide, "--pane", "heatmap", "--figure", "computing_us"));
+    Terminal *terminal =
+        terminal_start(40, 12, WORDS(wide, "--pane", "heatmap", "--figure", "computing_us"));
     terminal_expect(terminal, "900 us  rank 137");
     const char *screen = press(terminal, "h", "500 us  rank 13");
     assert_has(screen, "\xe2\x96\xb8\xe2\x96\x88\xc2\xb7");
@@ -166,8 +171,11 @@ static void another_capture_opens_from_the_capture_pane(void **state)
     SimOptions options = small_job(1, 1, 2);
     const char *older = simulate(options, NULL);
     for (int id = 0; id < 2; id++)
-        run_sql(rank_database(older, id), "UPDATE STEP_TIME SET id = id - 8, startNs = startNs - 3600e9, endNs = endNs - 3600e9; UPDATE TASK SET startNs = startNs - 3600000000000, endNs = endNs - 3600000000000;"
-                                          "DELETE FROM COMMUNICATION_OP");
+        run_sql(
+            rank_database(older, id),
+            "UPDATE STEP_TIME SET id = id - 8, startNs = startNs - 3600e9, endNs = endNs - 3600e9; "
+            "UPDATE TASK SET startNs = startNs - 3600000000000, endNs = endNs - 3600000000000;"
+            "DELETE FROM COMMUNICATION_OP");
     Terminal *terminal = terminal_start(120, 30, WORDS(job, older));
     terminal_expect(terminal, "the newest capture, 1 of 2");
     press(terminal, "7G\r", "steps 2-3");
@@ -180,8 +188,11 @@ static void odd_terminals_still_draw(void **state)
     static const struct {
         const char *first, *second;
         bool unicode, colour;
-    } settings[] = {{"TERM=xterm-ghostty", "X=1", true, true}, {"TERM=screen", "X=1", true, true}, {"TERM=vt100", "X=1", true, false}, {"TERM=", "X=1", true, true},
-                    {"LC_ALL=C", "X=1", false, true}, {"LC_ALL=zz_ZZ.UTF-8", "X=1", true, true}, {"NO_COLOR=1", "LINES=3", true, false}};
+    } settings[] = {
+        {"TERM=xterm-ghostty", "X=1", true, true}, {"TERM=screen", "X=1", true, true},
+        {"TERM=vt100", "X=1", true, false},        {"TERM=", "X=1", true, true},
+        {"LC_ALL=C", "X=1", false, true},          {"LC_ALL=zz_ZZ.UTF-8", "X=1", true, true},
+        {"NO_COLOR=1", "LINES=3", true, false}};
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         Terminal *terminal = open_job(settings[i].first, settings[i].second, job);
         const char *screen = press(terminal, "j", "2/16");
@@ -193,7 +204,8 @@ static void odd_terminals_still_draw(void **state)
         quit(terminal);
     }
     const char *received = NULL;
-    assert_int_equal(terminal_finish(terminal_start(80, 24, WORDS("TERM=dumb", job)), &received), 0);
+    assert_int_equal(terminal_finish(terminal_start(80, 24, WORDS("TERM=dumb", job)), &received),
+                     0);
     assert_has(received, "Time split");
 }
 
@@ -241,7 +253,8 @@ static void signals_and_a_lost_terminal_end_it_cleanly(void **state)
     terminal->master = -1;
     assert_int_equal(terminal_finish(terminal, NULL), 128 + SIGHUP);
 
-    assert_int_equal(terminal_finish(terminal_start(80, 24, WORDS("/no/such/folder")), &received), 1);
+    assert_int_equal(terminal_finish(terminal_start(80, 24, WORDS("/no/such/folder")), &received),
+                     1);
     assert_has(received, "No such file");
 }
 
@@ -258,8 +271,11 @@ static void the_mouse_works_when_asked_for(void **state)
 static void random_keys_and_sizes_crash_no_pane(void **state)
 {
     (void)state;
-    static const char *const keys[] = {"\r", "\r", "\r", KEY_BACK, "j", "j", "k", "l", "h", "G", "g", " ", "\t", "s", "S", "/a\r", "n", "N", "fzz\r", "f\025\r", "f1\r",
-        "v", "w", "w", "t", "c", "b", "i", "o", "a", "m", "M", "F", "C", "L", "y", "?", "+", "+", "-", "z", "p", "r\r", "r1\r", "0", "1", "2", "3", "4", "5", "6", "7"};
+    static const char *const keys[] = {
+        "\r", "\r", "\r",   KEY_BACK, "j",    "j",     "k",       "l",    "h", "G", "g", " ", "\t",
+        "s",  "S",  "/a\r", "n",      "N",    "fzz\r", "f\025\r", "f1\r", "v", "w", "w", "t", "c",
+        "b",  "i",  "o",    "a",      "m",    "M",     "F",       "C",    "L", "y", "?", "+", "+",
+        "-",  "z",  "p",    "r\r",    "r1\r", "0",     "1",       "2",    "3", "4", "5", "6", "7"};
     SimOptions options = small_job(2, 2, 1);
     options.level = 0;
     options.summary = true;
@@ -269,11 +285,15 @@ static void random_keys_and_sizes_crash_no_pane(void **state)
     uint64_t random = 1;
     for (const TableDef *const *def = all_tables; *def; def++) {
         for (int full = 0; full < 2; full++) {
-            Terminal *terminal = terminal_start(200, 50, WORDS(full ? job : sparse, "--pane", (*def)->name));
-            terminal_expect(terminal, *def == &ranks_table ? "all ranks" : textf("\xe2\x80\xba %s", (*def)->title));
+            Terminal *terminal =
+                terminal_start(200, 50, WORDS(full ? job : sparse, "--pane", (*def)->name));
+            terminal_expect(terminal, *def == &ranks_table
+                                          ? "all ranks"
+                                          : textf("\xe2\x80\xba %s", (*def)->title));
             for (int i = 0; i < 60; i++) {
                 if (!random_below(&random, 6))
-                    terminal_resize(terminal, 1 + (int)random_below(&random, i % 2 ? 200 : 20), 1 + (int)random_below(&random, i % 3 ? 50 : 6));
+                    terminal_resize(terminal, 1 + (int)random_below(&random, i % 2 ? 200 : 20),
+                                    1 + (int)random_below(&random, i % 3 ? 50 : 6));
                 terminal_type(terminal, keys[random_below(&random, COUNT_OF(keys))]);
                 terminal_read(terminal, 3);
             }

@@ -7,7 +7,8 @@ static void every_fault_is_found_across_layouts(void **state)
 {
     (void)state;
     for (SimFault fault = 0; fault < FAULT_COUNT; fault++) {
-        for (int level = fault == FAULT_SLOW_LINK; level <= 1; level++) { /* Level0 records no links */
+        for (int level = fault == FAULT_SLOW_LINK; level <= 1;
+             level++) { /* Level0 records no links */
             Score score = sweep(fault, level, 2, 24, 7);
             assert_int_equal(score.right, score.jobs);
             assert_int_equal(score.costed, score.jobs);
@@ -28,14 +29,16 @@ static void assert_verdict(const char *job, SimTruth *truth, const char *cause)
     assert_int_equal(json_array_size(rows), 1);
     assert_string_equal(json_at(rows, 0, "ranks"), textf("[%d]", truth->culprits->ranks[0]));
     assert_string_equal(text_at(rows, 0, "cause"), cause);
-    assert_near(number_at(rows, 0, "saving_us") * 1000, truth->saving_ns, 0.2 * (double)truth->saving_ns);
+    assert_near(number_at(rows, 0, "saving_us") * 1000, truth->saving_ns,
+                0.2 * (double)truth->saving_ns);
     sim_truth_free(truth);
 }
 
 static void no_result_changes_when_hosts_are_a_minute_apart(void **state)
 {
     (void)state;
-    static const char *const tables[] = {"stragglers", "ranks", "steps", "groups", "links", "findings", "path-totals"};
+    static const char *const tables[] = {"stragglers", "ranks",    "steps",      "groups",
+                                         "links",      "findings", "path-totals"};
     for (int level = 0; level <= 1; level++) {
         SimOptions options = small_job(2, 3, 4);
         options.level = level;
@@ -45,10 +48,14 @@ static void no_result_changes_when_hosts_are_a_minute_apart(void **state)
         options.clock_skew_ns = 120 * SECOND;
         const char *apart = faulty_job(options, FAULT_SLOW_DEVICE, NULL);
         for (size_t i = 0; i < COUNT_OF(tables); i++)
-            assert_string_equal(run("table", tables[i], apart, "--format", "csv").out, run("table", tables[i], together, "--format", "csv").out);
+            assert_string_equal(run("table", tables[i], apart, "--format", "csv").out,
+                                run("table", tables[i], together, "--format", "csv").out);
         json_t *hosts = table("hosts", apart, "--sort", "host");
         const char *start = "SELECT min(startNs) / 1e3 FROM STEP_TIME";
-        assert_near(number_at(hosts, 1, "clock_offset_us"), query_number(rank_database(apart, 8), start) - query_number(rank_database(together, 8), start), 30);
+        assert_near(number_at(hosts, 1, "clock_offset_us"),
+                    query_number(rank_database(apart, 8), start) -
+                        query_number(rank_database(together, 8), start),
+                    30);
         assert_near(number_at(hosts, 1, "clock_error_us"), 15, 15);
     }
 }
@@ -197,7 +204,8 @@ static void the_jobs_path_runs_through_the_culprit(void **state)
     assert_near(sum_of(path, "on_path_us") * 1000, 2 * truth.step_ns, 0.02 * (double)truth.step_ns);
     double elsewhere = 0;
     for (size_t row = 0; row < json_array_size(path); row++)
-        if (!strcmp(text_at(path, row, "kind"), "compute") && (int)number_at(path, row, "rank") != truth.culprits->ranks[0])
+        if (!strcmp(text_at(path, row, "kind"), "compute") &&
+            (int)number_at(path, row, "rank") != truth.culprits->ranks[0])
             elsewhere += number_at(path, row, "on_path_us");
     assert_near(elsewhere * 1000, 0, 0.02 * (double)truth.step_ns);
     assert_near(number_at(table("ranks", job), 0, "rank"), truth.culprits->ranks[0], 0);

@@ -55,11 +55,13 @@ static void find_dependencies(const Trace *trace, Communication *comm, const Sor
         if (launched->kind != OP_COMMUNICATION || !known(launched->launch))
             continue;
         CommOp *op = &comm->ops.items[launched->info];
-        while (ended < comm->ops.count && ends[ended].key <= op->start && ends[ended].index < launched->info)
+        while (ended < comm->ops.count && ends[ended].key <= op->start &&
+               ends[ended].index < launched->info)
             ended++;
         if (!ended || op->start - ends[ended - 1].key > QUEUE_LAG)
             continue;
-        bool behind_own_group = op->after != NONE && op->start - comm->ops.items[op->after].end <= QUEUE_LAG;
+        bool behind_own_group =
+            op->after != NONE && op->start - comm->ops.items[op->after].end <= QUEUE_LAG;
         uint32_t ahead = behind_own_group ? op->after : (uint32_t)ends[ended - 1].index;
         int64_t ready = inputs_ready(trace, position);
         if (ready < comm->ops.items[ahead].end) {
@@ -80,7 +82,8 @@ static void sweep_to(Sweep *sweep, const Trace *trace, int64_t time, bool skip_f
 {
     for (; sweep->next < sweep->end; sweep->next++) {
         const Op *op = sweep->next;
-        if (op->kind != OP_COMPUTE || (skip_fused && op_kernel(trace, op)->family == KERNEL_FUSED_COMM))
+        if (op->kind != OP_COMPUTE ||
+            (skip_fused && op_kernel(trace, op)->family == KERNEL_FUSED_COMM))
             continue;
         if (op->start >= time)
             return;
@@ -108,7 +111,8 @@ static int64_t computed_until(Line *line, int64_t time)
 static int64_t presumed_compute(const Line *line, int64_t length)
 {
     const int64_t *figure = line->digest->steps.items[line->step].time.of;
-    if (!known(figure[FIGURE_COMPUTING]) || !known(figure[FIGURE_OVERLAPPED]) || !known(figure[FIGURE_FREE]))
+    if (!known(figure[FIGURE_COMPUTING]) || !known(figure[FIGURE_OVERLAPPED]) ||
+        !known(figure[FIGURE_FREE]))
         return length;
     int64_t compute = figure[FIGURE_COMPUTING] - figure[FIGURE_OVERLAPPED];
     int64_t whole = compute + figure[FIGURE_FREE] + max64(0, figure[FIGURE_PREPARING]);
@@ -121,8 +125,10 @@ static void add_beat(Line *line, BeatKind kind, size_t index, int64_t until, int
     until = max64(until, line->now);
     int64_t length = until - line->now;
     int64_t before = computed_until(line, line->now);
-    int64_t compute = line->trace->ops.count ? computed_until(line, until) - before : presumed_compute(line, length);
-    VEC_PUSH(line->digest->beats, (Beat){(float)compute, (float)(length - compute), index & 0x3fffffff, kind & 3});
+    int64_t compute = line->trace->ops.count ? computed_until(line, until) - before
+                                             : presumed_compute(line, length);
+    VEC_PUSH(line->digest->beats,
+             (Beat){(float)compute, (float)(length - compute), index & 0x3fffffff, kind & 3});
     line->now = max64(until, resume);
 }
 
@@ -170,7 +176,8 @@ static void find_turns(Digest *digest)
         last_end = max64(last_end, op->end);
     for (size_t i = digest->steps.count; i--;) {
         StepDigest *step = &digest->steps.items[i];
-        step->turn = known(step->device_end) ? min64(step->device_end, next_start - 1) : digest->origin;
+        step->turn =
+            known(step->device_end) ? min64(step->device_end, next_start - 1) : digest->origin;
         next_start = known(step->device_start) ? step->device_start : next_start;
     }
     VEC_LAST(digest->steps).turn = max64(VEC_LAST(digest->steps).turn, last_end);
@@ -193,7 +200,8 @@ static int64_t find_origin(const Trace *trace, const Digest *digest)
         return trace->ops.count ? trace->ops.items->start : UNKNOWN;
     /* A summary does not say how its time outside the ops divides; it is all put first. */
     const StepDigest *first = &digest->steps.items[digest->comm.ops.items->step];
-    int64_t length = max64(0, first->time.of[FIGURE_STEP]) + max64(0, first->time.of[FIGURE_PREPARING]);
+    int64_t length =
+        max64(0, first->time.of[FIGURE_STEP]) + max64(0, first->time.of[FIGURE_PREPARING]);
     return min64(first->device_start, first->device_end - length);
 }
 
@@ -216,12 +224,14 @@ void beats_build(const Trace *trace, Digest *digest)
     find_dependencies(trace, comm, ends);
     SortKey *issues = order_ops(comm, false);
     find_turns(digest);
-    Sweep kernels = {trace->ops.items, trace->ops.count ? trace->ops.items + trace->ops.count : NULL, 0, 0};
+    Sweep kernels = {trace->ops.items,
+                     trace->ops.count ? trace->ops.items + trace->ops.count : NULL, 0, 0};
     Line line = {trace, digest, kernels, kernels, digest->origin, 0};
     VEC_RESERVE(digest->beats, 2 * comm->ops.count + digest->steps.count);
     for (size_t issued = 0, ended = 0; ended < comm->ops.count;) {
         bool ending = issued == comm->ops.count || ends[ended].key < issues[issued].key ||
-                      (ends[ended].key == issues[issued].key && comm->ops.items[ends[ended].index].ready < ends[ended].key);
+                      (ends[ended].key == issues[issued].key &&
+                       comm->ops.items[ends[ended].index].ready < ends[ended].key);
         const SortKey *next = ending ? &ends[ended++] : &issues[issued++];
         end_steps_before(&line, next->key);
         if (ending) {

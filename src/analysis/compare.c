@@ -33,7 +33,9 @@ Side side_of_peers(const Job *job, uint32_t rank, bool all_steps, int64_t step_i
     while (!alone && stage->items[own] != rank)
         own++;
     for (size_t i = 0; i < min_size(count - 1, MEDIAN_SAMPLES); i++)
-        side_add(&side, alone ? (uint32_t)spread(i, count, own) : stage->items[spread(i, count, own)], all_steps, step_id);
+        side_add(&side,
+                 alone ? (uint32_t)spread(i, count, own) : stage->items[spread(i, count, own)],
+                 all_steps, step_id);
     return side;
 }
 
@@ -58,7 +60,9 @@ static Breakdown side_time(const Side *side)
         int64_t sum = 0;
         VEC_EACH (sample, side->samples) {
             const Rank *rank = &side->job->ranks.items[sample->rank];
-            int64_t value = (sample->step == NONE ? &rank->mean : &job_step(side->job, rank, sample->step)->time)->of[figure];
+            int64_t value = (sample->step == NONE ? &rank->mean
+                                                  : &job_step(side->job, rank, sample->step)->time)
+                                ->of[figure];
             if (known(value)) {
                 values[count++] = value;
                 sum += value;
@@ -95,13 +99,15 @@ static void tally_sample(Tally *tally, const Side *side, size_t which, size_t po
         steps += job_step(side->job, rank, i)->slot != NONE;
     double weight = 1 / ((double)steps * (side->by_median ? 1 : (double)side->samples.count));
     VEC_EACH (total, rank->digest->totals) {
-        if (sample.step == NONE ? job_step(side->job, rank, total->step)->slot == NONE : total->step != sample.step)
+        if (sample.step == NONE ? job_step(side->job, rank, total->step)->slot == NONE
+                                : total->step != sample.step)
             continue;
         Str key[] = {total_label(total), total->shapes};
         uint32_t index = key_index_add(&tally->keys, key, sizeof key);
         if (index == tally->entries.count)
             VEC_PUSH(tally->entries, (Entry){.example = total});
-        Amount *amount = &tally->entries.items[index].amounts[which][side->by_median ? position : 0];
+        Amount *amount =
+            &tally->entries.items[index].amounts[which][side->by_median ? position : 0];
         amount->count += weight * total->count;
         amount->total += weight * (double)total->total;
         amount->squares += weight * total->squares;
@@ -130,13 +136,15 @@ static void add_entry(OpDelta *delta, Amount own, Amount base)
         return;
     double base_mean = base.total / base.count;
     delta->slower += fmin(own.count, base.count) * (own.total / own.count - base_mean);
-    delta->noise += fmax(0, base.squares / base.count - base_mean * base_mean) * (own.count + base.count);
+    delta->noise +=
+        fmax(0, base.squares / base.count - base_mean * base_mean) * (own.count + base.count);
 }
 
 static void finish_delta(OpDelta *delta)
 {
     double added = delta->count - delta->base_count;
-    double mean = delta->base_count > 0 ? delta->base_total / delta->base_count : delta->total / delta->count;
+    double mean =
+        delta->base_count > 0 ? delta->base_total / delta->base_count : delta->total / delta->count;
     delta->more_calls = added * mean;
     delta->other_shapes = delta->total - delta->base_total - delta->more_calls - delta->slower;
     delta->noise = fmax(3 * sqrt(delta->noise), least_noise * delta->base_total);
@@ -169,7 +177,9 @@ Comparison compare(const Side *side, const Side *base)
         Str label = total_label(entry->example);
         uint32_t index = key_index_add(&labels, &label, sizeof label);
         if (index == comparison.ops.count)
-            VEC_PUSH(comparison.ops, (OpDelta){.label = label, .kind = entry->example->kind, .family = entry->example->family});
+            VEC_PUSH(comparison.ops, (OpDelta){.label = label,
+                                               .kind = entry->example->kind,
+                                               .family = entry->example->family});
         add_entry(&comparison.ops.items[index], own, other);
     }
     VEC_EACH (delta, comparison.ops)
@@ -197,7 +207,8 @@ PeerRuns *peer_runs(const Job *job, uint32_t rank, const Profile *profile)
             PeerRuns *sum = index == NONE ? NULL : &runs[index];
             if (sum)
                 *sum = (PeerRuns){sum->count + total->count, sum->total + total->total,
-                                  sum->count ? min64(sum->least, total->least) : total->least, max64(sum->most, total->most)};
+                                  sum->count ? min64(sum->least, total->least) : total->least,
+                                  max64(sum->most, total->most)};
         }
     }
     /* A kernel's key is never above its index, so the sums can be spread in place. */

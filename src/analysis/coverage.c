@@ -10,10 +10,12 @@ static void take_events(const Events *events, size_t from, size_t to, LaneState 
         const char *record = (const char *)events->records + i * events->size;
         Span span;
         memcpy(&span, record, sizeof span);
-        for (uint32_t lanes = events->lanes_of(events->context, record); lanes; lanes &= lanes - 1) {
+        for (uint32_t lanes = events->lanes_of(events->context, record); lanes;
+             lanes &= lanes - 1) {
             LaneState *state = &states[__builtin_ctz(lanes)];
             if (span.end > state->reach)
-                *state = (LaneState){state->busy + span.end - max64(span.start, state->reach), span.end, (uint32_t)i};
+                *state = (LaneState){state->busy + span.end - max64(span.start, state->reach),
+                                     span.end, (uint32_t)i};
         }
     }
 }
@@ -35,7 +37,8 @@ void coverage_at(const Coverage *coverage, int64_t time, LaneState states[MAX_LA
     const Events *events = &coverage->events;
     size_t begun = lower_bound(events->records, events->count, events->size, 0, time + 1);
     size_t checkpoint = begun / CHECKPOINT_EVERY;
-    memcpy(states, &coverage->checkpoints[checkpoint * events->lanes], events->lanes * sizeof *states);
+    memcpy(states, &coverage->checkpoints[checkpoint * events->lanes],
+           events->lanes * sizeof *states);
     take_events(events, checkpoint * CHECKPOINT_EVERY, begun, states);
     for (LaneState *state = states; state < states + events->lanes; state++) {
         if (state->reach > time && state->reach)

@@ -33,11 +33,13 @@ void details_free(Details *details)
 
 static size_t size_of(const Profile *profile)
 {
-    size_t bytes = profile->host.calls.count * sizeof(HostCall) + profile->host.frames.count * sizeof(StackFrame) +
+    size_t bytes = profile->host.calls.count * sizeof(HostCall) +
+                   profile->host.frames.count * sizeof(StackFrame) +
                    profile->pipes.count * sizeof(Pipes) + profile->kernels.count * sizeof(Kernel);
     VEC_EACH (trace, profile->traces)
         bytes += trace->ops.count * sizeof(Op) + trace->comm.ops.count * sizeof(CommOp) +
-                 trace->comm_tasks.count * sizeof(CommTask) + trace->memory.count * sizeof(MemorySample);
+                 trace->comm_tasks.count * sizeof(CommTask) +
+                 trace->memory.count * sizeof(MemorySample);
     return bytes;
 }
 
@@ -74,7 +76,8 @@ static void evict(Details *details, const File *replaced)
 static Profile *find_kept(Details *details, const File *file, const ReadRequest *request)
 {
     for (size_t i = details->entries.count; i--;) {
-        if (details->entries.items[i].file == file && satisfies(details->entries.items[i].profile, request)) {
+        if (details->entries.items[i].file == file &&
+            satisfies(details->entries.items[i].profile, request)) {
             Entry entry = take_out(details, &details->entries.items[i]);
             entry.users++;
             VEC_PUSH(details->entries, entry);
@@ -85,7 +88,8 @@ static Profile *find_kept(Details *details, const File *file, const ReadRequest 
     return NULL;
 }
 
-const Trace *details_acquire(Details *details, const Rank *rank, const ReadRequest *request, Error *error)
+const Trace *details_acquire(Details *details, const Rank *rank, const ReadRequest *request,
+                             Error *error)
 {
     pthread_mutex_lock(&details->lock);
     Profile *profile = find_kept(details, rank->file, request);

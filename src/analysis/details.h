@@ -11,7 +11,8 @@ Details *details_new(size_t budget);
 void details_free(Details *details);
 
 /* A rank's trace, at least as deep as requested, until it is released. NULL on failure. */
-const Trace *details_acquire(Details *details, const Rank *rank, const ReadRequest *request, Error *error);
+const Trace *details_acquire(Details *details, const Rank *rank, const ReadRequest *request,
+                             Error *error);
 /* Accepts NULL. */
 void details_release(Details *details, const Trace *trace);
 

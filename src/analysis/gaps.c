@@ -11,8 +11,9 @@ enum { MOST_ACTIVE = 64, CALLS_SEARCHED = 256 };
 
 const char *gap_cause_name(GapCause cause)
 {
-    static const char *const names[] = {"gc", "data-loader", "compilation", "allocation", "stream-sync",
-                                        "launch-bound", "device-event", "memcpy", "dispatch", "unexplained"};
+    static const char *const names[] = {"gc",          "data-loader",  "compilation",  "allocation",
+                                        "stream-sync", "launch-bound", "device-event", "memcpy",
+                                        "dispatch",    "unexplained"};
     return names[cause];
 }
 
@@ -39,9 +40,14 @@ static void add_cover(Cover *cover, const Host *host, uint32_t index, Span gap)
 {
     const HostCall *call = &host->calls.items[index];
     int64_t shared = shared_length(call->start, call->end, gap.start, gap.end);
-    if (cause_of_role(call->role) == GAP_SYNC) /* it is the return of a sync that leaves the queue empty */
-        shared = call->start <= gap.start + SYNC_LAG && call->end >= gap.start && call->end <= gap.end ? shared + 1 : 0;
-    cover->length += shared ? shared_length(max64(call->start, cover->reach), call->end, gap.start, gap.end) : 0;
+    if (cause_of_role(call->role) ==
+        GAP_SYNC) /* it is the return of a sync that leaves the queue empty */
+        shared =
+            call->start <= gap.start + SYNC_LAG && call->end >= gap.start && call->end <= gap.end
+                ? shared + 1
+                : 0;
+    cover->length +=
+        shared ? shared_length(max64(call->start, cover->reach), call->end, gap.start, gap.end) : 0;
     cover->reach = max64(cover->reach, call->end);
     if (shared > cover->longest) {
         cover->longest = shared;
@@ -59,7 +65,9 @@ static void find_covers(GapSweep *sweep, Span gap, Cover covers[GAP_LAUNCH])
             sweep->active.items[kept++] = *index;
     }
     sweep->active.count = kept;
-    for (; sweep->next_call < host->calls.count && host->calls.items[sweep->next_call].start < gap.end; sweep->next_call++) {
+    for (; sweep->next_call < host->calls.count &&
+           host->calls.items[sweep->next_call].start < gap.end;
+         sweep->next_call++) {
         const HostCall *call = &host->calls.items[sweep->next_call];
         if (call->role <= CALL_STEP || cause_of_role(call->role) == GAP_UNEXPLAINED)
             continue;
@@ -79,7 +87,8 @@ static uint32_t enclosing_call(const Host *host, const Gap *gap)
         const HostCall *call = &host->calls.items[i];
         while (call && call->end < gap->end - quarter)
             call = host_call(host, call->parent);
-        if (call && call->role != CALL_STEP && (!best || call->end - call->start < best->end - best->start))
+        if (call && call->role != CALL_STEP &&
+            (!best || call->end - call->start < best->end - best->start))
             best = call;
     }
     return best ? (uint32_t)(best - host->calls.items) : NONE;
@@ -87,12 +96,14 @@ static uint32_t enclosing_call(const Host *host, const Gap *gap)
 
 static bool host_was_busy(const Host *host, const Gap *gap)
 {
-    size_t calls = VEC_FIRST_FROM(host->calls, start, gap->end) - VEC_FIRST_FROM(host->calls, start, gap->start);
+    size_t calls = VEC_FIRST_FROM(host->calls, start, gap->end) -
+                   VEC_FIRST_FROM(host->calls, start, gap->start);
     const HostCall *cover = host_call(host, gap->call);
     bool in_one_launch = cover && (cover->role == CALL_LAUNCH || cover->layer == LAYER_QUEUE);
     /* A stall ends in a burst of calls, so they must also fall in its middle. */
-    size_t middle = VEC_FIRST_FROM(host->calls, start, gap->start + (gap->end - gap->start) * 3 / 4) -
-                   VEC_FIRST_FROM(host->calls, start, gap->start + (gap->end - gap->start) / 4);
+    size_t middle =
+        VEC_FIRST_FROM(host->calls, start, gap->start + (gap->end - gap->start) * 3 / 4) -
+        VEC_FIRST_FROM(host->calls, start, gap->start + (gap->end - gap->start) / 4);
     return in_one_launch || (middle && (int64_t)calls * MILLISECOND >= gap->end - gap->start);
 }
 
@@ -103,12 +114,15 @@ static void blame_host(GapSweep *sweep, Gap *gap, int64_t late_until)
     Span late = {gap->start, known(late_until) ? late_until : gap->end};
     Cover covers[GAP_LAUNCH] = {0};
     find_covers(sweep, late, covers);
-    /* A collection inside a fetch is the cause of both, so a later cause must cover clearly more. */
+    /* A collection inside a fetch is the cause of both, so a later cause must cover clearly more.
+     */
     GapCause best = GAP_GC;
     for (GapCause cause = GAP_DATALOADER; cause < GAP_SYNC; cause++)
         best = covers[cause].length > covers[best].length * 3 / 2 ? cause : best;
     if (covers[best].length * 3 >= late.end - late.start && covers[best].length) {
-        *gap = (Gap){gap->start, gap->end, gap->next, covers[best].call, (float)covers[best].length, (uint8_t)best, gap->leading};
+        *gap = (Gap){
+            gap->start,    gap->end,    gap->next, covers[best].call, (float)covers[best].length,
+            (uint8_t)best, gap->leading};
         return;
     }
     bool is_long = gap->end - gap->start >= LONGEST_LAUNCH;
@@ -121,7 +135,8 @@ static void blame_host(GapSweep *sweep, Gap *gap, int64_t late_until)
     } else if (known(late_until)) {
         gap->cause = GAP_LAUNCH;
         if (gap->call == NONE)
-            gap->call = id_map_index(&host->framework_calls, sweep->trace->ops.items[gap->next].connection);
+            gap->call =
+                id_map_index(&host->framework_calls, sweep->trace->ops.items[gap->next].connection);
     }
 }
 
@@ -131,13 +146,16 @@ static bool blame_device(GapSweep *sweep, Gap *gap)
     const Trace *trace = sweep->trace;
     int64_t length = gap->end - gap->start;
     int64_t waited = max64(0, min64(sweep->waits_until, gap->end) - gap->start);
-    for (; sweep->next_wait < trace->event_waits.count && trace->event_waits.items[sweep->next_wait].start < gap->end; sweep->next_wait++) {
+    for (; sweep->next_wait < trace->event_waits.count &&
+           trace->event_waits.items[sweep->next_wait].start < gap->end;
+         sweep->next_wait++) {
         const Span *wait = &trace->event_waits.items[sweep->next_wait];
         waited = max64(waited, shared_length(wait->start, wait->end, gap->start, gap->end));
         sweep->waits_until = max64(sweep->waits_until, wait->end);
     }
     int64_t copied = max64(0, min64(sweep->copies_until, gap->end) - gap->start);
-    for (; sweep->next_op < trace->ops.count && trace->ops.items[sweep->next_op].start < gap->end; sweep->next_op++) {
+    for (; sweep->next_op < trace->ops.count && trace->ops.items[sweep->next_op].start < gap->end;
+         sweep->next_op++) {
         const Op *op = &trace->ops.items[sweep->next_op];
         if (op->kind == OP_MEMCPY) {
             copied += shared_length(op->start, op->end, gap->start, gap->end);

@@ -22,7 +22,9 @@ CallStatsList host_call_stats(const Trace *trace, const Selection *steps)
         if (row_of[i] == list.count)
             VEC_PUSH(list, key);
         CallStats *stats = &list.items[row_of[i]];
-        *stats = (CallStats){call->name, call->layer, stats->count + 1, stats->total + length, stats->self + length, max64(stats->most, length)};
+        *stats = (CallStats){call->name,           call->layer,
+                             stats->count + 1,     stats->total + length,
+                             stats->self + length, max64(stats->most, length)};
     }
     VEC_EACH (stats, list) /* children that overlap each other can exceed their parent */
         stats->self = max64(0, stats->self);
@@ -35,7 +37,7 @@ typedef struct {
     const Host *host;
     ModuleTree nodes;
     KeyIndex keys;
-    uint32_t *node_of; /* per call: the node of the nearest module or range around it, or NONE */
+    uint32_t *node_of;   /* per call: the node of the nearest module or range around it, or NONE */
     VEC(SortKey) ranges; /* by start */
 } Builder;
 
@@ -45,7 +47,9 @@ static uint32_t node_for(Builder *builder, uint32_t parent, Str name, bool is_ra
     uint32_t node = key_index_add(&builder->keys, key, sizeof key);
     if (node == builder->nodes.count) {
         uint32_t depth = parent == NONE ? 0 : builder->nodes.items[parent].depth + 1;
-        VEC_PUSH(builder->nodes, (ModuleNode){.name = name, .parent = parent, .depth = depth, .is_range = is_range});
+        VEC_PUSH(
+            builder->nodes,
+            (ModuleNode){.name = name, .parent = parent, .depth = depth, .is_range = is_range});
     }
     return node;
 }
@@ -57,7 +61,8 @@ static void place_calls(Builder *builder)
         const HostCall *call = &builder->host->calls.items[i];
         uint32_t node = call->parent == NONE ? NONE : builder->node_of[call->parent];
         if (call->layer == LAYER_MODULE)
-            node = node_for(builder, node, intern(str_text(call->name) + strlen(module_prefix)), false);
+            node = node_for(builder, node, intern(str_text(call->name) + strlen(module_prefix)),
+                            false);
         if (call->layer == LAYER_RANGE) {
             node = node_for(builder, node, call->name, true);
             VEC_PUSH(builder->ranges, (SortKey){call->start, i});
@@ -87,9 +92,11 @@ static void charge(Builder *builder, uint32_t node, int64_t length, bool backwar
 }
 
 /* `order` lists the nodes by parent, costliest first; the depth is bounded by that of calls. */
-static void add_children(const ModuleTree *nodes, const SortKey *order, uint32_t parent, uint32_t placed, ModuleTree *tree)
+static void add_children(const ModuleTree *nodes, const SortKey *order, uint32_t parent,
+                         uint32_t placed, ModuleTree *tree)
 {
-    for (size_t i = FIRST_FROM(order, nodes->count, key, parent); i < nodes->count && order[i].key == parent; i++) {
+    for (size_t i = FIRST_FROM(order, nodes->count, key, parent);
+         i < nodes->count && order[i].key == parent; i++) {
         ModuleNode node = nodes->items[order[i].index];
         if (!node.ops)
             continue;
@@ -105,7 +112,8 @@ static ModuleTree in_tree_order(const ModuleTree *nodes)
 {
     SortKey *order = NEW(SortKey, nodes->count);
     for (size_t i = 0; i < nodes->count; i++)
-        order[i] = (SortKey){(nodes->items[i].is_range ? INT64_MAX / 2 : 0) - nodes->items[i].total, i};
+        order[i] =
+            (SortKey){(nodes->items[i].is_range ? INT64_MAX / 2 : 0) - nodes->items[i].total, i};
     sort_keys(order, nodes->count);
     for (size_t i = 0; i < nodes->count; i++)
         order[i].key = nodes->items[order[i].index].parent;
@@ -124,7 +132,8 @@ ModuleTree module_tree(const Trace *trace, const Selection *steps)
     bool has_modules = false;
     VEC_EACH (node, builder.nodes)
         has_modules |= !node->is_range;
-    uint32_t outside = has_modules ? node_for(&builder, NONE, intern("(outside any module)"), false) : NONE;
+    uint32_t outside =
+        has_modules ? node_for(&builder, NONE, intern("(outside any module)"), false) : NONE;
     VEC_EACH (op, trace->ops) {
         if (op->kind == OP_MEMCPY || !selection_has(steps, trace->steps.items[op->step].id))
             continue;
@@ -133,7 +142,8 @@ ModuleTree module_tree(const Trace *trace, const Selection *steps)
         uint32_t module = forward ? builder.node_of[forward - host->calls.items] : NONE;
         charge(&builder, module == NONE ? outside : module, op_duration(op), forward != call);
         if (call || known(op->launch))
-            charge(&builder, range_at(&builder, call ? call->start : op->launch), op_duration(op), forward != call);
+            charge(&builder, range_at(&builder, call ? call->start : op->launch), op_duration(op),
+                   forward != call);
     }
     ModuleTree tree = in_tree_order(&builder.nodes);
     VEC_FREE(builder.nodes);

@@ -13,7 +13,8 @@ int64_t spans_length(const Spans *set)
 int64_t spans_within(const Spans *set, int64_t from, int64_t to)
 {
     int64_t length = 0;
-    for (size_t i = VEC_FIRST_FROM(*set, end, from); i < set->count && set->items[i].start < to; i++)
+    for (size_t i = VEC_FIRST_FROM(*set, end, from); i < set->count && set->items[i].start < to;
+         i++)
         length += shared_length(set->items[i].start, set->items[i].end, from, to);
     return length;
 }

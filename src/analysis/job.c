@@ -26,7 +26,8 @@ static void add_file(Job *job, const File *file)
 {
     for (uint32_t i = 0; i < file->digests.count; i++) {
         const Digest *digest = &file->digests.items[i];
-        VEC_PUSH(job->ranks, (Rank){.digest = digest, .file = file, .trace = i, .id = digest->identity.rank});
+        VEC_PUSH(job->ranks,
+                 (Rank){.digest = digest, .file = file, .trace = i, .id = digest->identity.rank});
     }
 }
 
@@ -81,15 +82,17 @@ static void add_steps(Job *job, const Selection *steps)
     VEC_EACH (rank, job->ranks) {
         rank->first_step = (uint32_t)job->steps.count;
         VEC_EACH (step, rank->digest->steps) {
-            size_t slot = lower_bound(job->step_ids.items, job->step_ids.count, sizeof(int64_t), 0, step->step.id);
+            size_t slot = lower_bound(job->step_ids.items, job->step_ids.count, sizeof(int64_t), 0,
+                                      step->step.id);
             double compute = 0;
             double idle = 0;
             for (uint32_t i = step->first_beat; i < step->first_beat + step->beat_count; i++) {
                 compute += (double)rank->digest->beats.items[i].compute;
                 idle += (double)rank->digest->beats.items[i].idle;
             }
-            VEC_PUSH(job->steps, (RankStep){step->time, is_chosen(rank, step, steps) ? (uint32_t)slot : NONE,
-                                            rounded(compute), rounded(idle), 0});
+            VEC_PUSH(job->steps,
+                     (RankStep){step->time, is_chosen(rank, step, steps) ? (uint32_t)slot : NONE,
+                                rounded(compute), rounded(idle), 0});
         }
     }
 }

@@ -18,10 +18,11 @@ typedef struct {
     uint32_t host;    /* index into Job.hosts */
     uint32_t stage;   /* pipeline stage; ranks of one stage are peers */
     uint32_t replica; /* data-parallel replica */
-    uint32_t first_step, first_op, first_beat, first_group; /* where its part of the job's arrays starts */
+    uint32_t first_step, first_op, first_beat,
+        first_group;       /* where its part of the job's arrays starts */
     bool steps_shifted;    /* it has its peers' ops, but its launches lag into other steps */
     bool waits_are_bounds; /* some op of it has SPLIT_BOUND */
-    uint32_t clock; /* ranks with the same value are aligned with each other */
+    uint32_t clock;        /* ranks with the same value are aligned with each other */
     int64_t clock_offset, clock_error; /* aligned time is the rank's own time minus the offset */
     Breakdown mean;                    /* over its counted steps */
 } Rank;
@@ -30,7 +31,7 @@ typedef struct {
     Breakdown time;
     uint32_t slot; /* index into Job.step_ids if the step is counted and selected, else NONE */
     int64_t compute, idle; /* of its line of work */
-    int64_t excess; /* of that work over its peers' */
+    int64_t excess;        /* of that work over its peers' */
 } RankStep;
 
 typedef struct {
@@ -95,14 +96,14 @@ typedef struct Job {
     Indices group_of; /* per rank and Membership */
     VEC(Match) matches;
     VEC(OpRef) members;
-    uint32_t *match_of; /* per rank and communication op */
-    Indices *stages; /* the ranks of each stage */
+    uint32_t *match_of;   /* per rank and communication op */
+    Indices *stages;      /* the ranks of each stage */
     Indices replay_order; /* of matches: each after those that it depends on */
     double matched_share; /* of the ops that have a loaded counterpart; NAN if none has */
     double replay_error;  /* share of the capture's length; NAN if unknown */
 
-    VEC(PathSpan) path;     /* in order */
-    Stragglers stragglers;  /* costliest first */
+    VEC(PathSpan) path;    /* in order */
+    Stragglers stragglers; /* costliest first */
 } Job;
 
 /* `steps` may be NULL. The files must outlive the job. */
@@ -165,7 +166,8 @@ static inline const OpRef *match_members(const Job *job, const Match *match)
 
 static inline bool group_spans_stages(const Job *job, const Group *group)
 {
-    return job->stage_count > 1 && (group->role == ROLE_PP || group->role == ROLE_MODEL || group->role == ROLE_WORLD);
+    return job->stage_count > 1 &&
+           (group->role == ROLE_PP || group->role == ROLE_MODEL || group->role == ROLE_WORLD);
 }
 
 /* Whether all of its ops are loaded, as far as anything tells. */

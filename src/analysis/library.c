@@ -39,7 +39,8 @@ static void read_cache(Pass *pass, EntryKind kind)
     if (!pass->by_fingerprint.count) {
         VEC_EACH (file, pass->files)
             if (!(*file)->source->problem &&
-                key_index_add(&pass->fingerprints, &(*file)->fingerprint, sizeof(Fingerprint)) == pass->by_fingerprint.count)
+                key_index_add(&pass->fingerprints, &(*file)->fingerprint, sizeof(Fingerprint)) ==
+                    pass->by_fingerprint.count)
                 VEC_PUSH(pass->by_fingerprint, *file);
     }
     CacheReader reader = {find_file, kind == ENTRY_DIGESTS ? use_digests : use_observations, pass,
@@ -71,7 +72,8 @@ static void note_failure(Pass *pass, File *file, Depth depth, ReadStatus status,
             read_file(pass, file, DEPTH_OPS);
     } else {
         file->problem = intern(error->message);
-        file->status = status == READ_NOT_A_PROFILE && !file->source->expected ? FILE_IGNORED : FILE_UNREADABLE;
+        file->status = status == READ_NOT_A_PROFILE && !file->source->expected ? FILE_IGNORED
+                                                                               : FILE_UNREADABLE;
     }
 }
 
@@ -141,7 +143,8 @@ bool library_load(Library *library, const LibraryOptions *options, Progress *pro
             return false;
     size_t count = library->sources.count;
     library->files = NEW(File, count);
-    library->cache = cache_open(options->cache_folder, options->paths, options->path_count, CACHE_DEFAULT_LIMIT);
+    library->cache =
+        cache_open(options->cache_folder, options->paths, options->path_count, CACHE_DEFAULT_LIMIT);
     Pass pass = {.library = library, .progress = progress, .observe = options->observe};
     for (size_t i = 0; i < count; i++) {
         library->files[i].source = &library->sources.items[i];

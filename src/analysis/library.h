@@ -8,8 +8,8 @@
 typedef struct {
     const char *const *paths;
     size_t path_count;
-    const char *cache_folder; /* NULL for no cache */
-    bool observe;             /* run the advisor's rules in the same pass */
+    const char *cache_folder;  /* NULL for no cache */
+    bool observe;              /* run the advisor's rules in the same pass */
     size_t shard, shard_count; /* read only every nth file; a count of 0 reads all */
 } LibraryOptions;
 
@@ -23,8 +23,10 @@ typedef struct {
     bool all_cached; /* all that was read could also be kept */
 } Library;
 
-/* Fills a zeroed library. False past a limit or when cancelled; an unreadable file is no failure. */
-bool library_load(Library *library, const LibraryOptions *options, Progress *progress, Error *error);
+/* Fills a zeroed library. False past a limit or when cancelled; an unreadable file is no failure.
+ */
+bool library_load(Library *library, const LibraryOptions *options, Progress *progress,
+                  Error *error);
 /* Gives each file of a capture its observations. */
 void library_observe(Library *library, uint32_t capture, Progress *progress);
 size_t library_count(const Library *library, FileStatus status);

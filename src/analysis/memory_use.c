@@ -10,7 +10,8 @@ StepMemory *memory_by_step(const Trace *trace)
         StepMemory use = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
         bool whole = trace->steps.count == 1 && !known(step->id);
         size_t end = whole ? trace->memory.count : VEC_FIRST_FROM(trace->memory, time, step->end);
-        for (size_t at = whole ? 0 : VEC_FIRST_FROM(trace->memory, time, step->start); at < end; at++) {
+        for (size_t at = whole ? 0 : VEC_FIRST_FROM(trace->memory, time, step->start); at < end;
+             at++) {
             const MemorySample *sample = &trace->memory.items[at];
             use.least = known(use.least) ? min64(use.least, sample->allocated) : sample->allocated;
             use.peak_time = sample->allocated > use.peak ? sample->time : use.peak_time;

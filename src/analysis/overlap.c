@@ -27,7 +27,8 @@ void lanes_build(const Trace *trace, const StepOps *index, uint32_t step, Lanes 
         const Op *op = &trace->ops.items[index->ops[i]];
         if (op->kind == OP_MEMCPY)
             continue;
-        spans_add(&of[op->kind == OP_COMPUTE ? LANE_COMPUTING : LANE_COMMUNICATION], op->start, op->end);
+        spans_add(&of[op->kind == OP_COMPUTE ? LANE_COMPUTING : LANE_COMMUNICATION], op->start,
+                  op->end);
         spans_add(&lanes->busy, op->start, op->end);
         span = (Span){known(span.start) ? span.start : op->start, max64(span.end, op->end)};
     }
@@ -45,12 +46,14 @@ void lanes_free(Lanes *lanes)
 
 const char *lane_name(Lane lane)
 {
-    static const char *const names[] = {"Computing", "Communication", "Communication (Not Overlapped)", "Free"};
+    static const char *const names[] = {"Computing", "Communication",
+                                        "Communication (Not Overlapped)", "Free"};
     return names[lane];
 }
 
 /* Bubble and copy time are sums, as the profiler's are; the exposed part of copies is a union. */
-static void add_op_sums(const Trace *trace, const StepOps *index, uint32_t step, const Lanes *lanes, int64_t *figure)
+static void add_op_sums(const Trace *trace, const StepOps *index, uint32_t step, const Lanes *lanes,
+                        int64_t *figure)
 {
     int64_t copies = 0;
     int64_t exposed = 0;
@@ -58,7 +61,8 @@ static void add_op_sums(const Trace *trace, const StepOps *index, uint32_t step,
     figure[FIGURE_BUBBLE] = 0;
     for (size_t i = index->first[step]; i < index->first[step + 1]; i++) {
         const Op *op = &trace->ops.items[index->ops[i]];
-        if (op->kind == OP_COMMUNICATION && site_of(&trace->comm, op_comm(trace, op))->kind == COMM_RECEIVE)
+        if (op->kind == OP_COMMUNICATION &&
+            site_of(&trace->comm, op_comm(trace, op))->kind == COMM_RECEIVE)
             figure[FIGURE_BUBBLE] += op_duration(op);
         if (op->kind != OP_MEMCPY)
             continue;
@@ -73,7 +77,8 @@ static void add_op_sums(const Trace *trace, const StepOps *index, uint32_t step,
     }
 }
 
-Breakdown lanes_breakdown(const Trace *trace, const StepOps *index, uint32_t step, const Lanes *lanes)
+Breakdown lanes_breakdown(const Trace *trace, const StepOps *index, uint32_t step,
+                          const Lanes *lanes)
 {
     Breakdown breakdown = breakdown_unknown();
     int64_t *figure = breakdown.of;
@@ -102,10 +107,12 @@ int64_t *serial_times(const Trace *trace, bool with_communication)
         if (op && op->kind != OP_COMPUTE && (op->kind == OP_MEMCPY || !with_communication))
             continue;
         if (leader)
-            times[leader - trace->ops.items] += max64(0, min64(leader->end, op ? op->start : INT64_MAX) - crowded_until);
+            times[leader - trace->ops.items] +=
+                max64(0, min64(leader->end, op ? op->start : INT64_MAX) - crowded_until);
         if (!op)
             break;
-        crowded_until = max64(max64(crowded_until, op->start), leader ? min64(leader->end, op->end) : 0);
+        crowded_until =
+            max64(max64(crowded_until, op->start), leader ? min64(leader->end, op->end) : 0);
         if (!leader || op->end > leader->end)
             leader = op;
     }

@@ -27,7 +27,8 @@ void lanes_free(Lanes *lanes);
 const char *lane_name(Lane lane);
 
 /* Every figure that one rank can tell by itself. */
-Breakdown lanes_breakdown(const Trace *trace, const StepOps *index, uint32_t step, const Lanes *lanes);
+Breakdown lanes_breakdown(const Trace *trace, const StepOps *index, uint32_t step,
+                          const Lanes *lanes);
 
 /* Per op, for the caller to free: the time in which no other op runs. Copies never count, and
  * communication only if asked for. */

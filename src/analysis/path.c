@@ -47,10 +47,13 @@ static Segment comm_segment(const Communication *comm, const CommOp *op, Segment
     return segment;
 }
 
-static Segment op_segment(const Finder *finder, uint32_t index, uint32_t step, int64_t start, int64_t end)
+static Segment op_segment(const Finder *finder, uint32_t index, uint32_t step, int64_t start,
+                          int64_t end)
 {
     const Op *op = &finder->trace->ops.items[index];
-    Segment segment = {start, end - start, min64(finder->serial[index], end - start), finder->rank, step, index, .name = 0};
+    Segment segment = {start,        end - start, min64(finder->serial[index], end - start),
+                       finder->rank, step,        index,
+                       .name = 0};
     const Kernel *kernel = op_kernel(finder->trace, op);
     if (!kernel)
         return comm_segment(&finder->trace->comm, op_comm(finder->trace, op), segment);
@@ -64,7 +67,8 @@ static Segment op_segment(const Finder *finder, uint32_t index, uint32_t step, i
 static uint32_t predecessor(const Finder *finder, size_t *ended, int64_t time)
 {
     const Op *ops = finder->trace->ops.items;
-    while (*ended && (finder->ends.items[*ended - 1].key > time + STAMP_ERROR || ops[finder->ends.items[*ended - 1].index].start >= time))
+    while (*ended && (finder->ends.items[*ended - 1].key > time + STAMP_ERROR ||
+                      ops[finder->ends.items[*ended - 1].index].start >= time))
         --*ended;
     uint32_t last = *ended ? (uint32_t)finder->ends.items[*ended - 1].index : NONE;
     if (last != NONE && ops[last].end >= time - 20 * STAMP_ERROR)
@@ -80,7 +84,8 @@ static void label_gaps(Finder *finder, Segment *segments, size_t count)
     for (Segment *segment = segments; segment < segments + count; segment++) {
         if (segment->class != PATH_GAP)
             continue;
-        Gap gap = {.start = segment->start, .end = segment->start + segment->length, .next = segment->op};
+        Gap gap = {
+            .start = segment->start, .end = segment->start + segment->length, .next = segment->op};
         gap_explain(&finder->sweep, &gap);
         if (!names[gap.cause])
             names[gap.cause] = intern(gap_cause_name(gap.cause));
@@ -98,7 +103,8 @@ static void walk_back(Finder *finder, Span window, uint32_t step, uint32_t follo
         const Op *op = index == NONE ? NULL : &finder->trace->ops.items[index];
         int64_t end = clamp64(op ? op->end : window.start, window.start, time);
         if (end < time)
-            VEC_PUSH(*path, (Segment){end, time - end, UNKNOWN, finder->rank, step, follower, .class = PATH_GAP});
+            VEC_PUSH(*path, (Segment){end, time - end, UNKNOWN, finder->rank, step, follower,
+                                      .class = PATH_GAP});
         time = op ? max64(op->start, window.start) : window.start;
         if (time < end)
             VEC_PUSH(*path, op_segment(finder, index, step, time, end));
@@ -149,19 +155,24 @@ typedef struct {
 static uint32_t op_starting_at(const Trace *trace, int64_t time)
 {
     size_t index = VEC_FIRST_FROM(trace->ops, start, time);
-    return index < trace->ops.count && trace->ops.items[index].start == time ? (uint32_t)index : NONE;
+    return index < trace->ops.count && trace->ops.items[index].start == time ? (uint32_t)index
+                                                                             : NONE;
 }
 
 static void expand_span(Finder *finder, const Digest *digest, const PathSpan *span, Path *part)
 {
     const Trace *trace = finder->trace;
-    Segment plain = {span->start, span->end - span->start, UNKNOWN, span->rank, span->step, NONE, .class = PATH_WORK};
+    Segment plain = {span->start, span->end - span->start, UNKNOWN, span->rank, span->step,
+                     NONE,        .class = PATH_WORK};
     if (span->op != NONE) {
         const CommOp *op = &digest->comm.ops.items[span->op];
         uint32_t index = trace ? trace_find_comm_op(trace, span->op) : NONE;
-        VEC_PUSH(*part, index == NONE ? comm_segment(&digest->comm, op, plain) : op_segment(finder, index, span->step, span->start, span->end));
+        VEC_PUSH(*part, index == NONE
+                            ? comm_segment(&digest->comm, op, plain)
+                            : op_segment(finder, index, span->step, span->start, span->end));
     } else if (trace) {
-        walk_back(finder, (Span){span->start, span->end}, span->step, op_starting_at(trace, span->end), part);
+        walk_back(finder, (Span){span->start, span->end}, span->step,
+                  op_starting_at(trace, span->end), part);
     } else {
         plain.name = intern("compute and idle time");
         VEC_PUSH(*part, plain);
@@ -175,7 +186,9 @@ static bool expand_at_depth(Expansion *expansion, uint32_t index, Depth depth)
     Finder finder = {.rank = index};
     if (rank->digest->identity.content & HAS_OPS) {
         Error error;
-        finder.trace = finder.sweep.trace = details_acquire(expansion->details, rank, &(ReadRequest){depth, UNKNOWN, false, expansion->progress}, &error);
+        finder.trace = finder.sweep.trace =
+            details_acquire(expansion->details, rank,
+                            &(ReadRequest){depth, UNKNOWN, false, expansion->progress}, &error);
         if (!finder.trace) {
             if (!atomic_exchange(&expansion->failed, true))
                 *expansion->error = error;
@@ -204,16 +217,21 @@ static void expand_rank(void *context, size_t index)
 {
     Expansion *expansion = context;
     bool alone = expansion->job->ranks.count == 1;
-    if (expansion->spans[index].count && !expansion->failed && (alone || !expand_at_depth(expansion, (uint32_t)index, DEPTH_OPS)))
+    if (expansion->spans[index].count && !expansion->failed &&
+        (alone || !expand_at_depth(expansion, (uint32_t)index, DEPTH_OPS)))
         expand_at_depth(expansion, (uint32_t)index, DEPTH_FULL);
 }
 
-bool path_of_job(const Job *job, Details *details, const Selection *steps, Progress *progress, Path *path, Error *error)
+bool path_of_job(const Job *job, Details *details, const Selection *steps, Progress *progress,
+                 Path *path, Error *error)
 {
-    Expansion expansion = {job, details, progress, NEW(Indices, job->ranks.count), NEW(Path, job->path.count), error, false};
+    Expansion expansion = {
+        job,   details, progress, NEW(Indices, job->ranks.count), NEW(Path, job->path.count),
+        error, false};
     for (uint32_t i = 0; i < job->path.count; i++) {
         const PathSpan *span = &job->path.items[i];
-        if (selection_has(steps, job->ranks.items[span->rank].digest->steps.items[span->step].step.id))
+        if (selection_has(steps,
+                          job->ranks.items[span->rank].digest->steps.items[span->step].step.id))
             VEC_PUSH(expansion.spans[span->rank], i);
     }
     parallel_for(job->ranks.count, expand_rank, &expansion);

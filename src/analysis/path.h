@@ -4,14 +4,21 @@
 
 #include "analysis/details.h"
 
-typedef enum { PATH_AI_CORE, PATH_AI_CPU, PATH_COMMUNICATION, PATH_GAP, PATH_WORK, PATH_CLASSES } PathClass;
+typedef enum {
+    PATH_AI_CORE,
+    PATH_AI_CPU,
+    PATH_COMMUNICATION,
+    PATH_GAP,
+    PATH_WORK,
+    PATH_CLASSES
+} PathClass;
 
 typedef struct {
     int64_t start, length; /* on the rank's own clock */
     int64_t serial;        /* the part in which no other op ran; UNKNOWN for a gap */
     uint32_t rank, step;
-    uint32_t op; /* index in the trace; for a gap the op that ends it; or NONE */
-    Str name;    /* of the op, or the gap's cause */
+    uint32_t op;   /* index in the trace; for a gap the op that ends it; or NONE */
+    Str name;      /* of the op, or the gap's cause */
     uint8_t class; /* PathClass; PATH_WORK is the time between ops of a summary */
     bool collective;
 } Segment;
@@ -22,7 +29,8 @@ typedef VEC(Segment) Path;
  * step's segments add up to its device span. */
 void path_of_rank(const Trace *trace, uint32_t rank, const Selection *steps, Path *path);
 /* Appends the job's path, reading the ranks that it crosses. */
-bool path_of_job(const Job *job, Details *details, const Selection *steps, Progress *progress, Path *path, Error *error);
+bool path_of_job(const Job *job, Details *details, const Selection *steps, Progress *progress,
+                 Path *path, Error *error);
 
 const char *path_class_name(PathClass class);
 

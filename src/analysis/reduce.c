@@ -5,8 +5,9 @@
 #include "base/key_index.h"
 
 /* The Content bits that a read of any depth finds. */
-static const uint32_t digest_content = HAS_OPS | HAS_COPIES | HAS_KERNEL_INFO | HAS_COMM | HAS_COMM_TASKS |
-                                       HAS_RUNTIME_CALLS | HAS_CLOCK | HAS_ENVIRONMENT | HAS_STEPS;
+static const uint32_t digest_content = HAS_OPS | HAS_COPIES | HAS_KERNEL_INFO | HAS_COMM |
+                                       HAS_COMM_TASKS | HAS_RUNTIME_CALLS | HAS_CLOCK |
+                                       HAS_ENVIRONMENT | HAS_STEPS;
 
 typedef struct {
     const Trace *trace;
@@ -29,7 +30,8 @@ static void number_keys(Reducer *reducer)
         reducer->key_of[i] = key_index_add(&keys, key, sizeof key);
     }
     for (size_t i = 0; i < trace->comm.sites.count; i++)
-        reducer->key_of[kernels + i] = key_index_add(&keys, &trace->comm.sites.items[i].type, sizeof(Str));
+        reducer->key_of[kernels + i] =
+            key_index_add(&keys, &trace->comm.sites.items[i].type, sizeof(Str));
     reducer->total_of = NEW(uint32_t, keys.count);
     key_index_free(&keys);
 }
@@ -43,9 +45,13 @@ static void add_to_totals(Reducer *reducer, const Op *op)
     uint32_t *slot = &reducer->total_of[reducer->key_of[described]];
     if (!*slot || digest->totals.items[*slot - 1].step != op->step) {
         Str type = op_type(trace, op);
-        VEC_PUSH(digest->totals, (OpTotal){.name = kernel ? kernel->name : type, .type = type,
-                                           .shapes = kernel ? kernel->in.shapes : 0, .step = op->step, .kind = op->kind,
-                                           .family = kernel ? kernel->family : KERNEL_PLAIN, .least = INT64_MAX});
+        VEC_PUSH(digest->totals, (OpTotal){.name = kernel ? kernel->name : type,
+                                           .type = type,
+                                           .shapes = kernel ? kernel->in.shapes : 0,
+                                           .step = op->step,
+                                           .kind = op->kind,
+                                           .family = kernel ? kernel->family : KERNEL_PLAIN,
+                                           .least = INT64_MAX});
         *slot = (uint32_t)digest->totals.count;
     }
     OpTotal *total = &digest->totals.items[*slot - 1];
@@ -94,8 +100,10 @@ static void reduce_step(Reducer *reducer, uint32_t step)
         }
     }
     VEC_PUSH(reducer->digest->steps,
-             (StepDigest){.step = trace->steps.items[step], .time = lanes_breakdown(trace, index, step, lanes),
-                          .device_start = lanes->span.start, .device_end = lanes->span.end,
+             (StepDigest){.step = trace->steps.items[step],
+                          .time = lanes_breakdown(trace, index, step, lanes),
+                          .device_start = lanes->span.start,
+                          .device_end = lanes->span.end,
                           .op_count = (int64_t)(index->first[step + 1] - index->first[step]),
                           .megahertz = clock_under_load(trace, &lanes->of[LANE_COMPUTING])});
 }
@@ -135,8 +143,11 @@ static void reduce_summary(const Trace *trace, Digest *digest)
 {
     for (size_t i = 0; i < trace->steps.count; i++) {
         const Step *step = &trace->steps.items[i];
-        VEC_PUSH(digest->steps, (StepDigest){.step = *step, .time = trace->summaries.items[i],
-                                             .device_start = step->start, .device_end = step->end, .op_count = UNKNOWN});
+        VEC_PUSH(digest->steps, (StepDigest){.step = *step,
+                                             .time = trace->summaries.items[i],
+                                             .device_start = step->start,
+                                             .device_end = step->end,
+                                             .op_count = UNKNOWN});
     }
     /* The summary gives exposed time only per step, so each op gets the step's share. */
     int64_t covered_until = 0;
@@ -146,12 +157,14 @@ static void reduce_summary(const Trace *trace, Digest *digest)
         covered_until = max64(covered_until, op->end);
         if (!known(trace->summaries.items[op->step].of[FIGURE_COMMUNICATION]))
             add_known(&figure[FIGURE_COMMUNICATION], length);
-        op->exposed = rounded((double)length * ratio_of(figure[FIGURE_EXPOSED], figure[FIGURE_COMMUNICATION]));
+        op->exposed = rounded((double)length *
+                              ratio_of(figure[FIGURE_EXPOSED], figure[FIGURE_COMMUNICATION]));
     }
 }
 
 #define COPY_VEC(to, from)                                                                         \
-    ((to).items = xmemdup((from).items, (from).count, sizeof *(from).items), (to).count = (to).capacity = (from).count)
+    ((to).items = xmemdup((from).items, (from).count, sizeof *(from).items),                       \
+     (to).count = (to).capacity = (from).count)
 
 void reduce_profile(const Profile *profile, Digests *digests)
 {

@@ -34,8 +34,8 @@ __attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *capacity, s
                                                 size_t size);
 
 #define VEC_RESERVE(vec, wanted)                                                                   \
-    ((void)((wanted) > (vec).capacity &&                                                           \
-            ((vec).items = vec_grow((vec).items, &(vec).capacity, (wanted), sizeof *(vec).items))))
+    ((void)((wanted) > (vec).capacity && ((vec).items = vec_grow((vec).items, &(vec).capacity,     \
+                                                                 (wanted), sizeof *(vec).items))))
 /* The value must not refer to the array's own count. */
 #define VEC_PUSH(vec, ...)                                                                         \
     (VEC_RESERVE(vec, (vec).count + 1), (vec).items[(vec).count] = (__VA_ARGS__),                  \
@@ -45,10 +45,11 @@ __attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *capacity, s
 #define VEC_TRIM(vec)                                                                              \
     ((vec).items = xrealloc((vec).items, (vec).count, sizeof *(vec).items),                        \
      (void)((vec).capacity = (vec).count))
-#define VEC_FREE(vec) (free((vec).items), (vec).items = NULL, (void)((vec).count = (vec).capacity = 0))
+#define VEC_FREE(vec)                                                                              \
+    (free((vec).items), (vec).items = NULL, (void)((vec).count = (vec).capacity = 0))
 /* Declares `item` as a pointer to each element in turn. */
 #define VEC_EACH(item, vec)                                                                        \
-    for (__typeof__(&*(vec).items) item = (vec).items;                                               \
+    for (__typeof__(&*(vec).items) item = (vec).items;                                             \
          (item) && (item) < (vec).items + (vec).count; (item)++)
 
 #endif

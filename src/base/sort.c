@@ -137,7 +137,8 @@ size_t lower_bound(const void *records, size_t count, size_t size, size_t key_of
 
 static int compare_indices(const void *a, const void *b)
 {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
 void indices_sort(Indices *indices)
@@ -154,5 +155,6 @@ void indices_sort(Indices *indices)
 
 bool indices_has(const Indices *indices, uint32_t index)
 {
-    return indices->count && bsearch(&index, indices->items, indices->count, sizeof index, compare_indices);
+    return indices->count &&
+           bsearch(&index, indices->items, indices->count, sizeof index, compare_indices);
 }

@@ -15,7 +15,8 @@
 #include <unistd.h>
 
 /* A pack is named <inputs>-<kind>-<random>.pack and is a run of headers, each followed by its
- * entry. It is written under a .part name and renamed, at least this often, so a kill loses little. */
+ * entry. It is written under a .part name and renamed, at least this often, so a kill loses little.
+ */
 enum { PACK_BYTES = 64 << 20, PACK_SECONDS = 5, ABANDONED_SECONDS = 3600, KIND_COUNT = 2 };
 
 typedef struct {
@@ -64,7 +65,8 @@ Cache *cache_open(const char *folder, const char *const *paths, size_t path_coun
     if (!folder || !*folder)
         return NULL;
     Cache *cache = NEW(Cache, 1);
-    *cache = (Cache){.folder = xstrdup(folder), .limit = limit, .packs = {{.file = -1}, {.file = -1}}};
+    *cache =
+        (Cache){.folder = xstrdup(folder), .limit = limit, .packs = {{.file = -1}, {.file = -1}}};
     pthread_mutex_init(&cache->lock, NULL);
     for (size_t i = 0; i < path_count; i++) {
         char *real = realpath(paths[i], NULL);
@@ -75,7 +77,8 @@ Cache *cache_open(const char *folder, const char *const *paths, size_t path_coun
     return cache;
 }
 
-static uint64_t checksum_of(const Cache *cache, EntryKind kind, Fingerprint key, const char *bytes, size_t length)
+static uint64_t checksum_of(const Cache *cache, EntryKind kind, Fingerprint key, const char *bytes,
+                            size_t length)
 {
     return XXH3_64bits_withSeed(bytes, length, (cache->inputs + kind) ^ key.low ^ (key.high << 1));
 }
@@ -102,7 +105,8 @@ static void read_entry(void *context, size_t position)
     size_t length = wanted->header.length;
     char *bytes = xrealloc(NULL, length, 1);
     if (pread(pack->file, bytes, length, wanted->offset) == (ssize_t)length &&
-        checksum_of(pack->cache, pack->kind, wanted->header.fingerprint, bytes, length) == wanted->header.checksum)
+        checksum_of(pack->cache, pack->kind, wanted->header.fingerprint, bytes, length) ==
+            wanted->header.checksum)
         pack->reader->use(pack->reader->context, wanted->index, bytes);
     else
         pack->taken[wanted->index] = false;
@@ -119,7 +123,8 @@ static void read_pack(PackRead *pack, const char *path)
     off_t size = fstat(pack->file, &status) || status.st_uid != geteuid() ? 0 : status.st_size;
     pack->wanted.count = 0;
     Header header;
-    for (off_t at = 0; at < size && pread(pack->file, &header, sizeof header, at) == sizeof header;) {
+    for (off_t at = 0;
+         at < size && pread(pack->file, &header, sizeof header, at) == sizeof header;) {
         at += (off_t)sizeof header;
         if (header.length > (uint64_t)(size - at))
             break;
@@ -139,7 +144,8 @@ static void read_pack(PackRead *pack, const char *path)
 static Label pack_prefix(const Cache *cache, EntryKind kind)
 {
     Label prefix;
-    snprintf(prefix.text, sizeof prefix.text, "%016llx-%d-", (unsigned long long)cache->inputs, (int)kind);
+    snprintf(prefix.text, sizeof prefix.text, "%016llx-%d-", (unsigned long long)cache->inputs,
+             (int)kind);
     return prefix;
 }
 
@@ -195,7 +201,8 @@ void cache_write(Cache *cache, EntryKind kind, Fingerprint fingerprint, const Te
 {
     if (!cache)
         return;
-    Header header = {fingerprint, bytes->length, checksum_of(cache, kind, fingerprint, bytes->bytes, bytes->length)};
+    Header header = {fingerprint, bytes->length,
+                     checksum_of(cache, kind, fingerprint, bytes->bytes, bytes->length)};
     struct iovec parts[] = {{&header, sizeof header}, {bytes->bytes, bytes->length}};
     size_t size = sizeof header + bytes->length;
     OpenPack *pack = &cache->packs[kind];
@@ -214,7 +221,8 @@ void cache_write(Cache *cache, EntryKind kind, Fingerprint fingerprint, const Te
 /* The folder may be one that the user chose, so only files named as ours are ever deleted. */
 static bool is_ours(const char *name)
 {
-    return strspn(name, "0123456789abcdef") == 16 && !fnmatch("-[01]-??????.pa[cr][kt]", name + 16, 0);
+    return strspn(name, "0123456789abcdef") == 16 &&
+           !fnmatch("-[01]-??????.pa[cr][kt]", name + 16, 0);
 }
 
 static void evict(const Cache *cache)
@@ -232,7 +240,8 @@ static void evict(const Cache *cache)
         struct stat status;
         bool ours = is_ours(entry->name) && !lstat(path, &status);
         if (ours && ends_with(path, ".pack")) {
-            VEC_PUSH(packs, (Pack){status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec, status.st_size, path});
+            VEC_PUSH(packs, (Pack){status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec,
+                                   status.st_size, path});
             total += status.st_size;
             continue;
         }

@@ -44,7 +44,13 @@ static Member describe(File *file, KeyIndex *owners)
     } else {
         owner[3] = 0;
     }
-    Member member = {digest->origin, UNKNOWN, UNKNOWN, UNKNOWN, key_index_add(owners, owner, sizeof owner), 0, file};
+    Member member = {digest->origin,
+                     UNKNOWN,
+                     UNKNOWN,
+                     UNKNOWN,
+                     key_index_add(owners, owner, sizeof owner),
+                     0,
+                     file};
     VEC_EACH (step, digest->steps) {
         member.end = max64(member.end, step->device_end);
         if (!known(member.first_step))
@@ -99,7 +105,8 @@ static void split_by_time(Separation *separation, Member *members, size_t count)
         }
         /* Recursing into the shorter side keeps the depth logarithmic. */
         bool head_shorter = cut <= count / 2;
-        split_by_time(separation, head_shorter ? members : members + cut, head_shorter ? cut : count - cut);
+        split_by_time(separation, head_shorter ? members : members + cut,
+                      head_shorter ? cut : count - cut);
         members += head_shorter ? cut : 0;
         count = head_shorter ? count - cut : cut;
     }
@@ -176,11 +183,13 @@ static void collect_members(Separation *separation, File *files, size_t count)
     /* Main files go first, so that a summary of the same run is the duplicate. */
     for (int summaries = 0; summaries < 2; summaries++) {
         for (File *file = files; file < files + count; file++) {
-            if (file->status != FILE_READ || summaries == !!(file->digests.items->identity.content & HAS_OPS))
+            if (file->status != FILE_READ ||
+                summaries == !!(file->digests.items->identity.content & HAS_OPS))
                 continue;
             Member member = describe(file, &owners);
             const Communication *comm = &file->digests.items->comm;
-            int64_t moment = comm->ops.count ? comm->ops.items->start / (10 * MILLISECOND) : member.start;
+            int64_t moment =
+                comm->ops.count ? comm->ops.items->start / (10 * MILLISECOND) : member.start;
             int64_t run[] = {member.owner, member.first_step, moment};
             if (known(moment) && key_index_find(&runs, run, sizeof run) != NONE) {
                 file->status = FILE_DUPLICATE;

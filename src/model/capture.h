@@ -15,7 +15,7 @@ typedef struct {
     Str problem;
     _Atomic Str detail_problem; /* why a later, deeper read failed */
     bool from_cache;
-    Digests digests; /* one per device */
+    Digests digests;  /* one per device */
     uint32_t capture; /* index of the run that it belongs to, or NONE */
     bool observed;
     Observations observations;
@@ -31,7 +31,8 @@ typedef struct {
 
 typedef VEC(Capture) Captures;
 
-/* Sets each read file's capture, marks copies as duplicates, and lists the captures newest first. */
+/* Sets each read file's capture, marks copies as duplicates, and lists the captures newest first.
+ */
 void captures_separate(File *files, size_t count, Captures *captures);
 
 #endif

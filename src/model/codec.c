@@ -44,7 +44,8 @@ static void code_string(Codec *codec, Str *id)
 #define CODE(codec, value) code_bytes((codec), &(value), sizeof(value))
 #define CODE_COUNT(codec, vec)                                                                     \
     (CODE(codec, (vec).count),                                                                     \
-     (void)((codec)->out || ((vec).items = xrealloc(NULL, (vec).capacity = (vec).count, sizeof *(vec).items))))
+     (void)((codec)->out ||                                                                        \
+            ((vec).items = xrealloc(NULL, (vec).capacity = (vec).count, sizeof *(vec).items))))
 #define CODE_VEC(codec, vec)                                                                       \
     (CODE_COUNT(codec, vec), code_bytes((codec), (vec).items, (vec).count * sizeof *(vec).items))
 
@@ -69,7 +70,8 @@ static void code_digest(Codec *codec, Digest *digest)
 {
     Identity *identity = &digest->identity;
     CODE(codec, *identity);
-    Str *strings[] = {&identity->host, &identity->host_id, &identity->chip, &identity->schema, &identity->remarks};
+    Str *strings[] = {&identity->host, &identity->host_id, &identity->chip, &identity->schema,
+                      &identity->remarks};
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         code_string(codec, strings[i]);
     CODE(codec, digest->origin);

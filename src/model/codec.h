@@ -1,5 +1,6 @@
 /* Digests and observations as cache entries. An entry is read only by the build that wrote it,
- * and only after its checksum held, so it is the structs' own bytes with their strings spelled out. */
+ * and only after its checksum held, so it is the structs' own bytes with their strings spelled out.
+ */
 #ifndef RANKSCOPE_MODEL_CODEC_H
 #define RANKSCOPE_MODEL_CODEC_H
 

@@ -7,9 +7,19 @@
 
 CommOp comm_op_blank(int64_t start, int64_t end, uint32_t site)
 {
-    return (CommOp){.start = start, .end = end, .ready = start, .held_from = end, .bytes = UNKNOWN,
-                    .transit = UNKNOWN, .wait = UNKNOWN, .sync = UNKNOWN, .awaited = PEER_UNKNOWN,
-                    .peer = PEER_UNKNOWN, .counter = -1, .site = site, .after = NONE};
+    return (CommOp){.start = start,
+                    .end = end,
+                    .ready = start,
+                    .held_from = end,
+                    .bytes = UNKNOWN,
+                    .transit = UNKNOWN,
+                    .wait = UNKNOWN,
+                    .sync = UNKNOWN,
+                    .awaited = PEER_UNKNOWN,
+                    .peer = PEER_UNKNOWN,
+                    .counter = -1,
+                    .site = site,
+                    .after = NONE};
 }
 
 void comm_op_name(const Communication *comm, const CommOp *op, Text *name)

@@ -56,8 +56,8 @@ typedef enum {
 typedef struct {
     uint64_t key; /* the same on every member; 0 if the op names no group */
     Str name;
-    Str members;  /* global ranks in group order, for members_parse; 0 without metadata */
-    int32_t own_index; /* -1 if unknown */
+    Str members;        /* global ranks in group order, for members_parse; 0 without metadata */
+    int32_t own_index;  /* -1 if unknown */
     int32_t least_size; /* the group has at least this many members */
     bool size_exact;
     uint8_t role; /* GroupRole */
@@ -69,10 +69,11 @@ typedef struct {
     Str type;
     Str dtype;
     uint32_t group; /* index of the Membership */
-    uint32_t op_count, blocking_count; /* in a digest: its ops, and those that no kernel ran beside */
-    uint8_t kind;   /* CommKind */
-    bool numbered;  /* the name ends in _counter_iteration */
-    bool fused;     /* stands for a kernel that computes and communicates; in no lane */
+    uint32_t op_count,
+        blocking_count; /* in a digest: its ops, and those that no kernel ran beside */
+    uint8_t kind;       /* CommKind */
+    bool numbered;      /* the name ends in _counter_iteration */
+    bool fused;         /* stands for a kernel that computes and communicates; in no lane */
 } CommSite;
 
 enum { COPY_ALIGNMENT = 512 }; /* bytes */
@@ -80,14 +81,14 @@ enum { PEER_UNKNOWN = -1, PEER_SEVERAL = -2 };
 
 typedef struct {
     int64_t start, end;
-    int64_t ready;      /* when it could have started, had its stream been free */
-    int64_t held_from;  /* from when until `end` the rank did nothing else; `end` if hidden */
+    int64_t ready;     /* when it could have started, had its stream been free */
+    int64_t held_from; /* from when until `end` the rank did nothing else; `end` if hidden */
     uint32_t site;
     uint32_t step;
-    uint32_t after; /* the op that it had to follow, or NONE */
-    uint32_t beat;  /* the Beat that issues it */
-    int64_t exposed;    /* its share of the time when nothing computes */
-    int64_t bytes;      /* payload, or UNKNOWN */
+    uint32_t after;              /* the op that it had to follow, or NONE */
+    uint32_t beat;               /* the Beat that issues it */
+    int64_t exposed;             /* its share of the time when nothing computes */
+    int64_t bytes;               /* payload, or UNKNOWN */
     int64_t transit, wait, sync; /* by its own tasks, or UNKNOWN */
     int64_t moved[FABRIC_COUNT]; /* bytes that its tasks sent over links */
     float moving[FABRIC_COUNT];  /* their summed time */
@@ -96,7 +97,7 @@ typedef struct {
     int32_t peer;    /* group index of its only peer, PEER_SEVERAL or PEER_UNKNOWN */
     int32_t counter, iteration;
     uint8_t unaligned_percent; /* of its time on in-server links, spent on odd-sized copies */
-    bool retried;   /* the library resent or rerouted it */
+    bool retried;              /* the library resent or rerouted it */
 } CommOp;
 
 typedef enum { TASK_OTHER, TASK_COPY, TASK_SEND, TASK_SIGNAL, TASK_WAIT } CommTaskKind;
@@ -105,10 +106,10 @@ typedef struct {
     int64_t start, end;
     int64_t bytes;
     uint32_t op;
-    int32_t peer;  /* group index, or PEER_UNKNOWN */
+    int32_t peer; /* group index, or PEER_UNKNOWN */
     int32_t plane;
-    uint8_t kind;  /* CommTaskKind */
-    uint8_t link;  /* LinkType */
+    uint8_t kind; /* CommTaskKind */
+    uint8_t link; /* LinkType */
 } CommTask;
 
 /* All that one rank moved to or from one peer in one step. */

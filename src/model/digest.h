@@ -11,7 +11,7 @@ typedef struct {
     Step step;
     Breakdown time;
     int64_t device_start, device_end; /* of its compute and communication; UNKNOWN without any */
-    int64_t turn; /* when the line of work leaves it for the next step */
+    int64_t turn;                     /* when the line of work leaves it for the next step */
     int64_t op_count;                 /* UNKNOWN in a summary */
     int32_t megahertz;                /* the clock while kernels ran; 0 if unknown */
     uint32_t first_beat, beat_count;
@@ -40,8 +40,8 @@ typedef struct {
 
 typedef struct {
     Identity identity;
-    int64_t origin;      /* when its line of work begins; UNKNOWN if it has no times */
-    int64_t launch_pace; /* the host's usual time from one launch to the next, or UNKNOWN */
+    int64_t origin;         /* when its line of work begins; UNKNOWN if it has no times */
+    int64_t launch_pace;    /* the host's usual time from one launch to the next, or UNKNOWN */
     int32_t peak_megahertz; /* 0 if unknown */
     VEC(StepDigest) steps;
     Communication comm;
@@ -66,7 +66,8 @@ static inline bool is_counted(const Digest *digest, const StepDigest *step)
 static inline int64_t device_step_length(const Digest *digest, size_t step)
 {
     const StepDigest *steps = digest->steps.items;
-    return known(digest->origin) ? steps[step].turn - (step ? steps[step - 1].turn : digest->origin) : 0;
+    return known(digest->origin) ? steps[step].turn - (step ? steps[step - 1].turn : digest->origin)
+                                 : 0;
 }
 
 /* When a beat happens. */

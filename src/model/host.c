@@ -90,7 +90,8 @@ Str host_source_line(const Host *host, const HostCall *call)
 
 const char *layer_name(HostLayer layer)
 {
-    static const char *const names[] = {"cann", "pytorch", "queue", "python", "module", "mstx", "gc"};
+    static const char *const names[] = {"cann",   "pytorch", "queue", "python",
+                                        "module", "mstx",    "gc"};
     return names[layer];
 }
 

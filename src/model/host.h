@@ -34,11 +34,11 @@ typedef struct {
     int64_t start, end;
     Str name;
     Str shapes;
-    uint32_t parent;  /* the innermost enclosing call of its own kind of layer, or NONE */
-    uint32_t stack;   /* id of its Python stack, or NONE */
-    int32_t sequence; /* shared by a forward op and its backward op; -1 if none */
-    uint16_t thread;  /* index into Host.threads */
-    uint8_t role;     /* CallRole */
+    uint32_t parent;   /* the innermost enclosing call of its own kind of layer, or NONE */
+    uint32_t stack;    /* id of its Python stack, or NONE */
+    int32_t sequence;  /* shared by a forward op and its backward op; -1 if none */
+    uint16_t thread;   /* index into Host.threads */
+    uint8_t role;      /* CallRole */
     uint8_t layer : 4; /* HostLayer */
     bool backward : 1;
 } HostCall;
@@ -51,14 +51,15 @@ typedef struct {
 enum { STACK_DEPTH_BITS = 16 };
 
 typedef struct {
-    /* By start. Outside [from, to) only calls with a role other than ordinary or launch are kept. */
+    /* By start. Outside [from, to) only calls with a role other than ordinary or launch are kept.
+     */
     VEC(HostCall) calls;
     int64_t from, to;
-    VEC(int64_t) threads; /* the system's ids */
+    VEC(int64_t) threads;   /* the system's ids */
     VEC(StackFrame) frames; /* by order */
-    IdMap launch_calls;    /* Op.connection to call index */
-    IdMap framework_calls; /* Op.connection to call index */
-    IdMap forward_calls;   /* sequence to call index */
+    IdMap launch_calls;     /* Op.connection to call index */
+    IdMap framework_calls;  /* Op.connection to call index */
+    IdMap forward_calls;    /* sequence to call index */
 } Host;
 
 static inline const HostCall *host_call(const Host *host, uint32_t index)

@@ -69,8 +69,9 @@ float pipes_busiest(const Pipes *pipes, Core *core, Pipe *pipe)
 
 const char *engine_name(Engine engine)
 {
-    static const char *const names[] = {"", "AI Core", "Vector Core", "Mixed, cube first",
-                                        "Mixed, vector first", "AI CPU", "Other"};
+    static const char *const names[] = {
+        "",       "AI Core", "Vector Core", "Mixed, cube first", "Mixed, vector first",
+        "AI CPU", "Other"};
     return names[engine];
 }
 
@@ -87,7 +88,8 @@ const char *pipe_name(Pipe pipe)
 
 const char *pipe_purpose(Pipe pipe)
 {
-    static const char *const purposes[] = {"matrix math", "vector math", "scalar work",
-                                           "on-core moves", "loads", "stores", "cube output"};
+    static const char *const purposes[] = {"matrix math",   "vector math", "scalar work",
+                                           "on-core moves", "loads",       "stores",
+                                           "cube output"};
     return purposes[pipe];
 }

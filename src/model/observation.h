@@ -11,7 +11,8 @@ enum { PLACED_SAVINGS = 12 };
 typedef enum { WORK_COMPUTE, WORK_OVERLAPPED_COMPUTE, WORK_IDLE, WORK_KINDS } WorkKind;
 
 /* Time that a fix takes out of a rank's line of work, over all its steps. The largest parts keep
- * their place, since a pause in a bubble saves nothing; the rest is spread over work of its kind. */
+ * their place, since a pause in a bubble saves nothing; the rest is spread over work of its kind.
+ */
 typedef struct {
     struct {
         int64_t time, length;

@@ -97,7 +97,8 @@ uint32_t trace_find_comm_op(const Trace *trace, uint32_t comm_op)
 {
     const CommOp *sought = &trace->comm.ops.items[comm_op];
     bool fused = site_of(&trace->comm, sought)->fused;
-    for (size_t i = VEC_FIRST_FROM(trace->ops, start, sought->start); i < trace->ops.count && trace->ops.items[i].start == sought->start; i++)
+    for (size_t i = VEC_FIRST_FROM(trace->ops, start, sought->start);
+         i < trace->ops.count && trace->ops.items[i].start == sought->start; i++)
         if (fused || op_comm(trace, &trace->ops.items[i]) == sought)
             return (uint32_t)i;
     return NONE;

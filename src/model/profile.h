@@ -89,8 +89,8 @@ enum { HOST_WINDOW_OPS = 250000 };
 
 typedef struct {
     Depth depth;
-    int64_t focus;    /* a time that the host's window must hold; UNKNOWN for the beginning */
-    bool whole_host;  /* no window, whatever it costs */
+    int64_t focus;      /* a time that the host's window must hold; UNKNOWN for the beginning */
+    bool whole_host;    /* no window, whatever it costs */
     Progress *progress; /* may be NULL; only cancellation is used */
 } ReadRequest;
 

@@ -28,7 +28,8 @@ static const struct {
      "Garbage collections were not recorded: set gc_detect_threshold=1."},
     {HAS_MEMORY, "memory records", "Memory use was not recorded: set profile_memory=True."},
     {HAS_CLOCK, "AI Core clock",
-     "The AI Core clock was not recorded: capture with ProfilerActivity.NPU on an Atlas A2 or later."},
+     "The AI Core clock was not recorded: capture with ProfilerActivity.NPU on an Atlas A2 or "
+     "later."},
     {HAS_ENVIRONMENT, "environment",
      "The environment was not recorded: keep torch_npu's profiler_metadata.json with the DB."},
     {HAS_STEPS, "step markers",

@@ -43,7 +43,8 @@ bool folder_list(const char *path, Folder *folder)
         bool is_folder = entry->d_type == DT_DIR;
         struct stat target;
         if (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN)
-            is_folder = !fstatat(dirfd(stream), entry->d_name, &target, 0) && S_ISDIR(target.st_mode);
+            is_folder =
+                !fstatat(dirfd(stream), entry->d_name, &target, 0) && S_ISDIR(target.st_mode);
         VEC_PUSH(folder->entries, (FolderEntry){xstrdup(entry->d_name), is_folder, is_folder});
     }
     closedir(stream);
@@ -62,7 +63,8 @@ void folder_free(Folder *folder)
 
 static void add_problem(Sources *sources, const char *path, const char *problem)
 {
-    VEC_PUSH(*sources, (Source){.path = xstrdup(path), .problem = xstrdup(problem), .expected = true});
+    VEC_PUSH(*sources,
+             (Source){.path = xstrdup(path), .problem = xstrdup(problem), .expected = true});
 }
 
 static bool first_visit(Walk *walk, const char *path)
@@ -82,7 +84,8 @@ static bool walk_folder(Walk *walk, const char *path, const Folder *parent, int 
     if (!first_visit(walk, path))
         return true;
     if (depth > MAX_FOLDER_DEPTH)
-        return fail(walk->error, "folders nest more than %d deep; give a path nearer the capture: %s",
+        return fail(walk->error,
+                    "folders nest more than %d deep; give a path nearer the capture: %s",
                     MAX_FOLDER_DEPTH, path);
     Folder folder;
     if (folder_list(path, &folder)) {
@@ -169,8 +172,9 @@ Fingerprint source_fingerprint(const Source *source)
 {
     char *log = xformat("%s-wal", source->path);
     char *journal = xformat("%s-journal", source->path);
-    const char *paths[] = {source->path, log, journal, source->settings_path, source->metadata_path,
-                           source->raw_folder};
+    const char *paths[] = {
+        source->path,      log, journal, source->settings_path, source->metadata_path,
+        source->raw_folder};
     /* The device number is left out: it differs between the nodes that mount one file system. */
     struct {
         int64_t inode, size;
@@ -189,6 +193,7 @@ Fingerprint source_fingerprint(const Source *source)
     free(journal);
     /* The file's name can decide its rank. */
     const char *name = strrchr(source->path, '/') ? strrchr(source->path, '/') + 1 : source->path;
-    XXH128_hash_t hash = XXH3_128bits_withSeed(facts, sizeof facts, XXH3_64bits(name, strlen(name)));
+    XXH128_hash_t hash =
+        XXH3_128bits_withSeed(facts, sizeof facts, XXH3_64bits(name, strlen(name)));
     return (Fingerprint){hash.low64, hash.high64};
 }

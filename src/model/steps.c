@@ -66,7 +66,8 @@ static void add_unmarked_steps(Trace *trace, Span before, Span after)
     uint32_t shift = before.start <= before.end;
     if (shift) {
         VEC_PUSH(trace->steps, (Step){0});
-        memmove(trace->steps.items + 1, trace->steps.items, (trace->steps.count - 1) * sizeof(Step));
+        memmove(trace->steps.items + 1, trace->steps.items,
+                (trace->steps.count - 1) * sizeof(Step));
         trace->steps.items[0] = (Step){UNKNOWN, before.start, before.end};
     }
     if (after.start <= after.end)
@@ -87,7 +88,10 @@ static void copy_steps_to_comm_ops(Trace *trace)
             comm->ops.items[op->info].step = op->step;
     VEC_EACH (fused, comm->ops)
         if (site_of(comm, fused)->fused)
-            fused->step = trace->ops.items[min_size(VEC_FIRST_FROM(trace->ops, start, fused->start), trace->ops.count - 1)].step;
+            fused->step = trace->ops
+                              .items[min_size(VEC_FIRST_FROM(trace->ops, start, fused->start),
+                                              trace->ops.count - 1)]
+                              .step;
 }
 
 void steps_assign(Trace *trace)

@@ -2,14 +2,16 @@
 
 Str finding_name(const Finding *finding)
 {
-    return intern_format("%s%s%s", rule_at(finding->rule)->id, finding->subject ? ":" : "", str_text(finding->subject));
+    return intern_format("%s%s%s", rule_at(finding->rule)->id, finding->subject ? ":" : "",
+                         str_text(finding->subject));
 }
 
 static bool find_finding(const Request *request, const Advice *advice, Scope *scope, Error *error)
 {
     for (uint32_t i = 0; i < advice->findings.count; i++) {
         const Finding *finding = &advice->findings.items[i];
-        if (finding_name(finding) == intern(request->finding) || !strcmp(rule_at(finding->rule)->id, request->finding)) {
+        if (finding_name(finding) == intern(request->finding) ||
+            !strcmp(rule_at(finding->rule)->id, request->finding)) {
             scope->finding = i;
             return true;
         }
@@ -18,13 +20,16 @@ static bool find_finding(const Request *request, const Advice *advice, Scope *sc
 }
 
 /* A selection of exactly one rank makes it the subject, as opening its row would. */
-static bool find_rank(const Request *request, const Workspace *workspace, Scope *scope, Error *error)
+static bool find_rank(const Request *request, const Workspace *workspace, Scope *scope,
+                      Error *error)
 {
     const Job *job = workspace->job;
     bool named = known(request->pane_rank);
     size_t count = 0;
     VEC_EACH (rank, job->ranks) {
-        if (named ? rank->id == request->pane_rank && (!known(request->pane_device) || rank->digest->identity.device == request->pane_device)
+        if (named ? rank->id == request->pane_rank &&
+                        (!known(request->pane_device) ||
+                         rank->digest->identity.device == request->pane_device)
                   : selection_has(&workspace->options.ranks, rank->id))
             scope->rank = count++ ? scope->rank : rank_index(job, rank);
     }
@@ -44,17 +49,27 @@ static bool find_rank(const Request *request, const Workspace *workspace, Scope 
 bool request_scope(const Request *request, const Workspace *workspace, Scope *scope, Error *error)
 {
     const Job *job = workspace->job;
-    *scope = (Scope){.op = request->op < 0 ? NONE : (uint32_t)request->op, .comm_op = NONE, .finding = NONE, .type = intern(request->type),
-                     .group = intern(request->group), .against = request->against, .other_rank = request->other_rank, .figure = request->figure};
+    *scope = (Scope){.op = request->op < 0 ? NONE : (uint32_t)request->op,
+                     .comm_op = NONE,
+                     .finding = NONE,
+                     .type = intern(request->type),
+                     .group = intern(request->group),
+                     .against = request->against,
+                     .other_rank = request->other_rank,
+                     .figure = request->figure};
     if (!job->step_ids.count) {
         const Digest *digest = job->ranks.items->digest;
         if (!(digest->identity.content & HAS_STEPS))
             return fail(error, "this capture marks no steps, so --step cannot choose one");
         size_t first = !known(digest->steps.items->step.id);
         size_t last = digest->steps.count - 1 - !known(VEC_LAST(digest->steps).step.id);
-        return fail(error, "no such step in this capture; it has %lld to %lld", (long long)digest->steps.items[first].step.id, (long long)digest->steps.items[last].step.id);
+        return fail(error, "no such step in this capture; it has %lld to %lld",
+                    (long long)digest->steps.items[first].step.id,
+                    (long long)digest->steps.items[last].step.id);
     }
-    scope->one_step = known(request->pane_step) || (workspace->options.steps.count && job->step_ids.count == 1);
+    scope->one_step =
+        known(request->pane_step) || (workspace->options.steps.count && job->step_ids.count == 1);
     scope->step = known(request->pane_step) ? request->pane_step : job->step_ids.items[0];
-    return find_rank(request, workspace, scope, error) && (!request->finding || find_finding(request, workspace->advice, scope, error));
+    return find_rank(request, workspace, scope, error) &&
+           (!request->finding || find_finding(request, workspace->advice, scope, error));
 }

@@ -21,7 +21,12 @@ typedef struct {
 } Request;
 
 #define DEFAULT_REQUEST                                                                            \
-    ((Request){.filter = "", .figure = FIGURE_DELAY, .op = -1, .pane_rank = UNKNOWN, .pane_device = UNKNOWN, .pane_step = UNKNOWN})
+    ((Request){.filter = "",                                                                       \
+               .figure = FIGURE_DELAY,                                                             \
+               .op = -1,                                                                           \
+               .pane_rank = UNKNOWN,                                                               \
+               .pane_device = UNKNOWN,                                                             \
+               .pane_step = UNKNOWN})
 
 /* Fails if the capture lacks a rank, step or finding that was asked for. */
 bool request_scope(const Request *request, const Workspace *workspace, Scope *scope, Error *error);

@@ -7,11 +7,13 @@ enum { DETAIL_BUDGET = 48 << 20 };
 static bool load_baseline(Workspace *workspace, Progress *progress, Error *error)
 {
     Library *library = &workspace->baseline_library;
-    LibraryOptions options = {&workspace->options.baseline, 1, workspace->options.library.cache_folder, false, 0, 0};
+    LibraryOptions options = {
+        &workspace->options.baseline, 1, workspace->options.library.cache_folder, false, 0, 0};
     if (!library_load(library, &options, progress, error))
         return false;
     if (!library->captures.count)
-        return fail(error, "the baseline cannot be read: %s: %s", library->files->source->path, str_text(library->files->problem));
+        return fail(error, "the baseline cannot be read: %s: %s", library->files->source->path,
+                    str_text(library->files->problem));
     workspace->baseline = job_build(library->files, library->file_count, 0, NULL);
     return true;
 }
@@ -21,7 +23,8 @@ void workspace_select(Workspace *workspace)
     advice_free(workspace->advice);
     workspace->advice = NULL;
     job_free(workspace->job);
-    workspace->job = job_build(workspace->library.files, workspace->library.file_count, workspace->options.capture, &workspace->options.steps);
+    workspace->job = job_build(workspace->library.files, workspace->library.file_count,
+                               workspace->options.capture, &workspace->options.steps);
 }
 
 bool workspace_load(Workspace *workspace, Progress *progress, Error *error)
@@ -34,7 +37,8 @@ bool workspace_load(Workspace *workspace, Progress *progress, Error *error)
     if (!captures)
         return true;
     if (options->capture >= captures)
-        return fail(error, "there is no capture %u; these paths hold %zu", options->capture + 1, captures);
+        return fail(error, "there is no capture %u; these paths hold %zu", options->capture + 1,
+                    captures);
     workspace_select(workspace);
     return !options->baseline || load_baseline(workspace, progress, error);
 }
@@ -61,7 +65,8 @@ size_t workspace_failures(const Workspace *workspace)
     size_t count = library_count(&workspace->baseline_library, FILE_UNREADABLE);
     for (size_t i = 0; i < workspace->library.file_count; i++) {
         const File *file = &workspace->library.files[i];
-        count += file->status == FILE_UNREADABLE || (file->status == FILE_READ && file->detail_problem);
+        count +=
+            file->status == FILE_UNREADABLE || (file->status == FILE_READ && file->detail_problem);
     }
     return count;
 }
@@ -91,7 +96,8 @@ bool workspace_holds(const Workspace *workspace, const char *path)
     const Library *libraries[] = {&workspace->library, &workspace->baseline_library};
     for (size_t i = 0; folder && i < COUNT_OF(libraries); i++)
         VEC_EACH (source, libraries[i]->sources)
-            holds = holds || is_beside(folder, source->path) || is_beside(folder, source->settings_path);
+            holds = holds || is_beside(folder, source->path) ||
+                    is_beside(folder, source->settings_path);
     free(folder);
     return holds;
 }
@@ -113,7 +119,9 @@ static void describe_layout(const Job *job, const char *separator, Text *text)
     for (size_t i = 0; i < COUNT_OF(roles); i++) {
         size_t size = roles[i] == ROLE_PP ? job->stage_count : 0;
         VEC_EACH (group, job->groups) {
-            if (group->role == roles[i] && (group->presence != MEMBERS_UNVERIFIED || job->hosts.count > 1) && group->members.count > 1 && group->members.count >= size) {
+            if (group->role == roles[i] &&
+                (group->presence != MEMBERS_UNVERIFIED || job->hosts.count > 1) &&
+                group->members.count > 1 && group->members.count >= size) {
                 size = group->members.count;
                 inferred |= group->role_inferred;
             }
@@ -129,7 +137,8 @@ void workspace_describe(const Workspace *workspace, const char *separator, Text 
 {
     const Job *job = workspace->job;
     if (job->missing.count)
-        text_addf(text, "%zu of %zu ranks", job->ranks.count, job->ranks.count + job->missing.count);
+        text_addf(text, "%zu of %zu ranks", job->ranks.count,
+                  job->ranks.count + job->missing.count);
     else
         text_addf(text, "%zu rank%s", job->ranks.count, plural(job->ranks.count));
     if (job->hosts.items->name)
@@ -138,7 +147,8 @@ void workspace_describe(const Workspace *workspace, const char *separator, Text 
     if (job->step_ids.count && !known(job->step_ids.items[first]))
         text_addf(text, "%swhole capture", separator);
     else if (job->step_ids.count)
-        text_addf(text, "%sstep%s %lld", separator, plural(job->step_ids.count), (long long)job->step_ids.items[first]);
+        text_addf(text, "%sstep%s %lld", separator, plural(job->step_ids.count),
+                  (long long)job->step_ids.items[first]);
     if (job->step_ids.count > first + 1)
         text_addf(text, "-%lld", (long long)VEC_LAST(job->step_ids));
     describe_layout(job, separator, text);
@@ -159,10 +169,13 @@ void workspace_caveats(const Workspace *workspace, Text *text)
     if (failures)
         text_addf(text, "%zu file%s could not be read. ", failures, plural(failures));
     if (workspace->library.captures.count > 1)
-        text_addf(text, "This is %s %u of %zu (--capture N, or Enter in the capture pane, switches). ",
-                  workspace->options.capture ? "capture" : "the newest capture,", workspace->options.capture + 1, workspace->library.captures.count);
+        text_addf(text,
+                  "This is %s %u of %zu (--capture N, or Enter in the capture pane, switches). ",
+                  workspace->options.capture ? "capture" : "the newest capture,",
+                  workspace->options.capture + 1, workspace->library.captures.count);
     if (summaries)
-        text_addf(text, "Op detail is missing for %zu rank%s: only a summary DB was found. ", summaries, plural(summaries));
+        text_addf(text, "Op detail is missing for %zu rank%s: only a summary DB was found. ",
+                  summaries, plural(summaries));
     if (job->missing.count) {
         text_add(text, "Not in the capture: ");
         text_add_ranks(text, &job->missing);

@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     WorkspaceOptions options;
     Library library, baseline_library;
-    Job *job;      /* NULL until loaded, and if no file could be read */
-    Job *baseline; /* or NULL */
+    Job *job;               /* NULL until loaded, and if no file could be read */
+    Job *baseline;          /* or NULL */
     Advice *_Atomic advice; /* NULL until the rules have run */
     Details *details;
 } Workspace;

@@ -10,13 +10,15 @@ int main(int argc, char **argv)
     int count = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 30;
     uint64_t seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
     Text table = {0};
-    text_add(&table, "| Fault | Level1: ranks and cause | saving within 20% | worst error | Level0: ranks and cause | saving within 20% | worst error |\n"
+    text_add(&table, "| Fault | Level1: ranks and cause | saving within 20% | worst error | "
+                     "Level0: ranks and cause | saving within 20% | worst error |\n"
                      "|---|---|---|---|---|---|---|\n");
     for (SimFault fault = 0; fault < FAULT_COUNT; fault++) {
         text_addf(&table, "| %s |", sim_fault_name(fault));
         for (int level = 1; level >= 0; level--) {
             Score score = sweep(fault, level, count, MOST_RANKS, seed);
-            text_addf(&table, " %d/%d | %d/%d | %s |", score.right, count, score.costed, count, percent_text(score.worst_error).text);
+            text_addf(&table, " %d/%d | %d/%d | %s |", score.right, count, score.costed, count,
+                      percent_text(score.worst_error).text);
         }
         text_add(&table, "\n");
     }

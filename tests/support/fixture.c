@@ -11,14 +11,20 @@ static const char schema[] =
     "CREATE TABLE NPU_INFO(id INTEGER, name TEXT);"
     "CREATE TABLE RANK_DEVICE_MAP(rankId INTEGER, deviceId INTEGER);"
     "CREATE TABLE STEP_TIME(id INTEGER, startNs INTEGER, endNs INTEGER);"
-    "CREATE TABLE TASK(startNs, endNs, deviceId, connectionId, globalTaskId, taskType, streamId, modelId);"
-    "CREATE TABLE COMPUTE_TASK_INFO(name, globalTaskId INTEGER PRIMARY KEY, blockNum, taskType, opType, inputShapes, inputDataTypes, opState);"
+    "CREATE TABLE TASK(startNs, endNs, deviceId, connectionId, globalTaskId, taskType, streamId, "
+    "modelId);"
+    "CREATE TABLE COMPUTE_TASK_INFO(name, globalTaskId INTEGER PRIMARY KEY, blockNum, taskType, "
+    "opType, inputShapes, inputDataTypes, opState);"
     "CREATE TABLE TASK_PMU_INFO(globalTaskId, name, value);"
-    "CREATE TABLE CANN_API(startNs, endNs, type, globalTid, connectionId INTEGER PRIMARY KEY, name);"
-    "CREATE TABLE PYTORCH_API(startNs TEXT, endNs TEXT, globalTid, connectionId, name, type, callchainId, inputShapes);"
+    "CREATE TABLE CANN_API(startNs, endNs, type, globalTid, connectionId INTEGER PRIMARY KEY, "
+    "name);"
+    "CREATE TABLE PYTORCH_API(startNs TEXT, endNs TEXT, globalTid, connectionId, name, type, "
+    "callchainId, inputShapes);"
     "CREATE TABLE CONNECTION_IDS(id, connectionId);"
-    "CREATE TABLE COMMUNICATION_OP(opName, startNs, endNs, connectionId, groupName, opId INTEGER PRIMARY KEY, retry, dataType, count);"
-    "CREATE TABLE COMMUNICATION_TASK_INFO(globalTaskId, taskType, planeId, rdmaType, srcRank, dstRank, transportType, size, linkType, opId);"
+    "CREATE TABLE COMMUNICATION_OP(opName, startNs, endNs, connectionId, groupName, opId INTEGER "
+    "PRIMARY KEY, retry, dataType, count);"
+    "CREATE TABLE COMMUNICATION_TASK_INFO(globalTaskId, taskType, planeId, rdmaType, srcRank, "
+    "dstRank, transportType, size, linkType, opId);"
     "CREATE TABLE GC_RECORD(startNs, endNs, globalTid);"
     "CREATE TABLE AICORE_FREQ(deviceId, timestampNs, freq);"
     "CREATE TABLE MEMORY_RECORD(component, timestamp, totalAllocated, totalReserved, deviceId);"
@@ -46,7 +52,9 @@ Fixture *fixture_open(const char *job, int rank)
     mkdir(textf("%s/ASCEND_PROFILER_OUTPUT", folder), S_IRWXU);
     write_file(textf("%s/profiler_info_%d.json", folder, rank), "{}");
     Fixture *fixture = NEW(Fixture, 1);
-    *fixture = (Fixture){.path = textf("%s/ASCEND_PROFILER_OUTPUT/ascend_pytorch_profiler_%d.db", folder, rank), .rank = rank};
+    *fixture = (Fixture){
+        .path = textf("%s/ASCEND_PROFILER_OUTPUT/ascend_pytorch_profiler_%d.db", folder, rank),
+        .rank = rank};
     text_add(&fixture->sql, schema);
     fixture_sql(fixture, "INSERT INTO HOST_INFO VALUES('%d', 'host%d')", 1000 + rank / 8, rank / 8);
     fixture_sql(fixture, "INSERT INTO NPU_INFO VALUES(%d, 'Ascend910B')", rank % 8);
@@ -96,13 +104,15 @@ static long long string_or(Fixture *fixture, const char *text, const char *other
 
 void add_step(Fixture *fixture, int id, double start, double end)
 {
-    fixture_sql(fixture, "INSERT INTO STEP_TIME VALUES(%d, %s)", id, span(fixture, start, end - start));
+    fixture_sql(fixture, "INSERT INTO STEP_TIME VALUES(%d, %s)", id,
+                span(fixture, start, end - start));
 }
 
 static long long add_call(Fixture *fixture, const char *name, double start, double length)
 {
     long long id = ++fixture->last_id;
-    fixture_sql(fixture, "INSERT INTO CANN_API VALUES(%s, 10000, %d, %lld, %lld)", span(fixture, start, length), PYTHON_THREAD, id, fixture_string(fixture, name));
+    fixture_sql(fixture, "INSERT INTO CANN_API VALUES(%s, 10000, %d, %lld, %lld)",
+                span(fixture, start, length), PYTHON_THREAD, id, fixture_string(fixture, name));
     return id;
 }
 
@@ -113,13 +123,15 @@ void add_runtime_call(Fixture *fixture, const char *name, double start, double l
 
 static long long add_launch(Fixture *fixture, double start, double launch)
 {
-    return launch < 0 ? ++fixture->last_id : add_call(fixture, "launch", launch > 0 ? launch : start - 2, 1);
+    return launch < 0 ? ++fixture->last_id
+                      : add_call(fixture, "launch", launch > 0 ? launch : start - 2, 1);
 }
 
-static void add_task_row(Fixture *fixture, long long id, const char *type, const char *times, int device, int stream)
+static void add_task_row(Fixture *fixture, long long id, const char *type, const char *times,
+                         int device, int stream)
 {
-    fixture_sql(fixture, "INSERT INTO TASK VALUES(%s, %d, %lld, %lld, %lld, %d, 4294967295)", times, device ? device : fixture->rank % 8, id, id,
-                fixture_string(fixture, type), stream);
+    fixture_sql(fixture, "INSERT INTO TASK VALUES(%s, %d, %lld, %lld, %lld, %d, 4294967295)", times,
+                device ? device : fixture->rank % 8, id, id, fixture_string(fixture, type), stream);
 }
 
 long long add_task(Fixture *fixture, const char *type, double start, double length, double launch)
@@ -129,10 +141,11 @@ long long add_task(Fixture *fixture, const char *type, double start, double leng
     return id;
 }
 
-static void add_linked_call(Fixture *fixture, const char *name, double start, double length, long long link)
+static void add_linked_call(Fixture *fixture, const char *name, double start, double length,
+                            long long link)
 {
-    fixture_sql(fixture, "INSERT INTO PYTORCH_API VALUES(%s, %d, %lld, %lld, 50001, NULL, NULL)", span(fixture, start, length), PYTHON_THREAD, link,
-                fixture_string(fixture, name));
+    fixture_sql(fixture, "INSERT INTO PYTORCH_API VALUES(%s, %d, %lld, %lld, 50001, NULL, NULL)",
+                span(fixture, start, length), PYTHON_THREAD, link, fixture_string(fixture, name));
 }
 
 void add_framework_call(Fixture *fixture, const char *name, double start, double length)
@@ -144,16 +157,24 @@ long long add_kernel_row(Fixture *fixture, KernelRow row)
 {
     long long id = add_launch(fixture, row.start, row.launch);
     const char *type = row.type ? row.type : "Add";
-    add_task_row(fixture, id, "KERNEL_AIVEC", span(fixture, row.start, row.length), row.device, row.stream);
-    fixture_sql(fixture, "INSERT INTO COMPUTE_TASK_INFO VALUES(%lld, %lld, %d, %lld, %lld, %lld, %lld, %lld)", string_or(fixture, row.name, type), id, row.blocks,
-                string_or(fixture, row.engine, "AI_VECTOR_CORE"), fixture_string(fixture, type), string_or(fixture, row.shapes, "\"1024,1024\""),
-                string_or(fixture, row.dtypes, "FLOAT16"), string_or(fixture, row.state, "N/A"));
+    add_task_row(fixture, id, "KERNEL_AIVEC", span(fixture, row.start, row.length), row.device,
+                 row.stream);
+    fixture_sql(
+        fixture,
+        "INSERT INTO COMPUTE_TASK_INFO VALUES(%lld, %lld, %d, %lld, %lld, %lld, %lld, %lld)",
+        string_or(fixture, row.name, type), id, row.blocks,
+        string_or(fixture, row.engine, "AI_VECTOR_CORE"), fixture_string(fixture, type),
+        string_or(fixture, row.shapes, "\"1024,1024\""), string_or(fixture, row.dtypes, "FLOAT16"),
+        string_or(fixture, row.state, "N/A"));
     for (const char *at = row.pipes; at; at = strchr(at, ' ') ? strchr(at, ' ') + 1 : NULL)
-        fixture_sql(fixture, "INSERT INTO TASK_PMU_INFO VALUES(%lld, %lld, %f)", id, fixture_string(fixture, textf("%.*s", (int)strcspn(at, "="), at)),
+        fixture_sql(fixture, "INSERT INTO TASK_PMU_INFO VALUES(%lld, %lld, %f)", id,
+                    fixture_string(fixture, textf("%.*s", (int)strcspn(at, "="), at)),
                     strtod(strchr(at, '=') + 1, NULL));
     if (row.op) {
-        add_linked_call(fixture, row.op, (row.launch > 0 ? row.launch : row.start - 2) - 0.5, 1.6, FRAMEWORK_IDS + id);
-        fixture_sql(fixture, "INSERT INTO CONNECTION_IDS VALUES(%lld, %lld)", FRAMEWORK_IDS + id, id);
+        add_linked_call(fixture, row.op, (row.launch > 0 ? row.launch : row.start - 2) - 0.5, 1.6,
+                        FRAMEWORK_IDS + id);
+        fixture_sql(fixture, "INSERT INTO CONNECTION_IDS VALUES(%lld, %lld)", FRAMEWORK_IDS + id,
+                    id);
     }
     return id;
 }
@@ -161,20 +182,30 @@ long long add_kernel_row(Fixture *fixture, KernelRow row)
 long long add_comm_row(Fixture *fixture, CommRow row)
 {
     long long id = add_launch(fixture, row.start, row.launch);
-    fixture_sql(fixture, "INSERT INTO COMMUNICATION_OP VALUES(%lld, %s, %lld, %lld, %lld, %d, 0, %lld)",
-                fixture_string(fixture, textf("hcom_%s__123_%d_1", row.kind ? row.kind : "allReduce", row.counter)), span(fixture, row.start, row.length), id,
-                string_or(fixture, row.group, "group_name_0"), id, row.retry, row.bytes ? row.bytes : 4 << 20);
+    fixture_sql(
+        fixture, "INSERT INTO COMMUNICATION_OP VALUES(%lld, %s, %lld, %lld, %lld, %d, 0, %lld)",
+        fixture_string(fixture,
+                       textf("hcom_%s__123_%d_1", row.kind ? row.kind : "allReduce", row.counter)),
+        span(fixture, row.start, row.length), id, string_or(fixture, row.group, "group_name_0"), id,
+        row.retry, row.bytes ? row.bytes : 4 << 20);
     return id;
 }
 
-void add_comm_task(Fixture *fixture, long long op, const char *type, double start, double length, int own, int peer, long long bytes)
+void add_comm_task(Fixture *fixture, long long op, const char *type, double start, double length,
+                   int own, int peer, long long bytes)
 {
     long long id = ++fixture->last_id;
     add_task_row(fixture, id, "SDMA", span(fixture, start, length), 0, 4);
-    fixture_sql(fixture, "INSERT INTO COMMUNICATION_TASK_INFO VALUES(%lld, %lld, %d, 1, %d, %d, 0, %lld, 1, %lld)", id, fixture_string(fixture, type), peer, own, peer, bytes, op);
+    fixture_sql(
+        fixture,
+        "INSERT INTO COMMUNICATION_TASK_INFO VALUES(%lld, %lld, %d, 1, %d, %d, 0, %lld, 1, %lld)",
+        id, fixture_string(fixture, type), peer, own, peer, bytes, op);
 }
 
 void add_group(Fixture *fixture, const char *name, const char *label, const char *members)
 {
-    fixture_sql(fixture, "INSERT INTO META_DATA VALUES('parallel_group_info', '{\"%s\": {\"group_name\": \"%s\", \"global_ranks\": %s}}')", name, label, members);
+    fixture_sql(fixture,
+                "INSERT INTO META_DATA VALUES('parallel_group_info', '{\"%s\": {\"group_name\": "
+                "\"%s\", \"global_ranks\": %s}}')",
+                name, label, members);
 }

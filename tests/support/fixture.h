@@ -56,8 +56,10 @@ typedef struct {
 
 long long add_comm_row(Fixture *fixture, CommRow row);
 #define add_comm(fixture, ...) add_comm_row((fixture), (CommRow){__VA_ARGS__})
-/* `type` is "Notify_Wait", "Memcpy" (over HCCS) or "RDMASend"; `own` and `peer` are group indices. */
-void add_comm_task(Fixture *fixture, long long op, const char *type, double start, double length, int own, int peer, long long bytes);
+/* `type` is "Notify_Wait", "Memcpy" (over HCCS) or "RDMASend"; `own` and `peer` are group indices.
+ */
+void add_comm_task(Fixture *fixture, long long op, const char *type, double start, double length,
+                   int own, int peer, long long bytes);
 
 void add_runtime_call(Fixture *fixture, const char *name, double start, double length);
 void add_framework_call(Fixture *fixture, const char *name, double start, double length);

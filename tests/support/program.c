@@ -73,7 +73,9 @@ static Output run_captured(const char *program, const char *const *words)
     pid_t child = fork();
     if (!child) {
         for (int file = 0; file < 3; file++)
-            dup2(open(paths[file], file ? O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC : O_RDONLY | O_CLOEXEC, 0600), file);
+            dup2(open(paths[file],
+                      file ? O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC : O_RDONLY | O_CLOEXEC, 0600),
+                 file);
         alarm(PATIENCE_SECONDS);
         become(program, words);
     }
@@ -104,7 +106,8 @@ json_t *table_words(const char *const *words)
     json_error_t error;
     json_t *rows = json_loads(output.out, 0, &error);
     if ((output.status && output.status != 3) || !json_is_array(rows))
-        fail_msg("table %s: status %d, %s, %s", words[0], output.status, output.err, rows ? "" : error.text);
+        fail_msg("table %s: status %d, %s, %s", words[0], output.status, output.err,
+                 rows ? "" : error.text);
     kept = kept ? kept : json_array();
     json_array_append_new(kept, rows);
     return rows;
@@ -169,7 +172,9 @@ Terminal *terminal_start(int columns, int rows, const char *const *words)
     terminal->screen = vterm_obtain_screen(terminal->emulator);
     vterm_screen_enable_altscreen(terminal->screen, true);
     vterm_screen_reset(terminal->screen, true);
-    terminal->pid = forkpty(&terminal->master, NULL, NULL, &(struct winsize){.ws_row = (unsigned short)rows, .ws_col = (unsigned short)columns});
+    terminal->pid = forkpty(
+        &terminal->master, NULL, NULL,
+        &(struct winsize){.ws_row = (unsigned short)rows, .ws_col = (unsigned short)columns});
     assert_true(terminal->pid >= 0);
     if (!terminal->pid)
         become(PROGRAM, words);
@@ -197,13 +202,16 @@ bool terminal_read(Terminal *terminal, int milliseconds)
 static bool shows_progress(const Terminal *terminal)
 {
     const char *text = terminal_text(terminal);
-    return strstr(text, "Esc cancels") || strstr(text, "rules are running") || strstr(text, "still running");
+    return strstr(text, "Esc cancels") || strstr(text, "rules are running") ||
+           strstr(text, "still running");
 }
 
 void terminal_settle(Terminal *terminal)
 {
     double deadline = seconds_now() + PATIENCE_SECONDS;
-    while ((terminal_read(terminal, 150) || !terminal->received.length || shows_progress(terminal)) && seconds_now() < deadline)
+    while (
+        (terminal_read(terminal, 150) || !terminal->received.length || shows_progress(terminal)) &&
+        seconds_now() < deadline)
         continue;
 }
 
@@ -215,7 +223,8 @@ const char *terminal_text(const Terminal *terminal)
     Text text = {0};
     for (int row = 0; row < rows; row++) {
         char line[4096];
-        size_t length = vterm_screen_get_text(terminal->screen, line, sizeof line, (VTermRect){row, row + 1, 0, columns});
+        size_t length = vterm_screen_get_text(terminal->screen, line, sizeof line,
+                                              (VTermRect){row, row + 1, 0, columns});
         while (length && line[length - 1] == ' ') /* erased and blank cells look alike */
             length--;
         text_add_bytes(&text, line, length);
@@ -243,7 +252,8 @@ VTermScreenCell terminal_cell_of(const Terminal *terminal, const char *text)
     for (const char *at = screen, *end = strstr(screen, text); at < end;) {
         int32_t code = 0;
         at += utf8proc_iterate((const uint8_t *)at, -1, &code);
-        position = code == '\n' ? (VTermPos){position.row + 1, 0} : (VTermPos){position.row, position.col + utf8proc_charwidth(code)};
+        position = code == '\n' ? (VTermPos){position.row + 1, 0}
+                                : (VTermPos){position.row, position.col + utf8proc_charwidth(code)};
     }
     VTermScreenCell found;
     vterm_screen_get_cell(terminal->screen, position, &found);
@@ -256,8 +266,10 @@ void terminal_resize(Terminal *terminal, int columns, int rows)
     int old_rows = 0;
     int old_columns = 0;
     vterm_get_size(terminal->emulator, &old_rows, &old_columns);
-    vterm_set_size(terminal->emulator, (int)max64(rows, old_rows), (int)max64(columns, old_columns));
-    ioctl(terminal->master, TIOCSWINSZ, &(struct winsize){.ws_row = (unsigned short)rows, .ws_col = (unsigned short)columns});
+    vterm_set_size(terminal->emulator, (int)max64(rows, old_rows),
+                   (int)max64(columns, old_columns));
+    ioctl(terminal->master, TIOCSWINSZ,
+          &(struct winsize){.ws_row = (unsigned short)rows, .ws_col = (unsigned short)columns});
 }
 
 int terminal_finish(Terminal *terminal, const char **received)

@@ -61,7 +61,8 @@ const char *terminal_expect(Terminal *terminal, const char *text);
 /* The cell where some text starts; fails if it is not on screen. */
 VTermScreenCell terminal_cell_of(const Terminal *terminal, const char *text);
 void terminal_resize(Terminal *terminal, int columns, int rows);
-/* Waits for the program to end, frees the terminal, and gives the status. `received` may be NULL. */
+/* Waits for the program to end, frees the terminal, and gives the status. `received` may be NULL.
+ */
 int terminal_finish(Terminal *terminal, const char **received);
 
 double seconds_now(void);

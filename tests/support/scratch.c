@@ -8,7 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-void check_near(double value, double expected, double tolerance, const char *what, const char *file, int line)
+void check_near(double value, double expected, double tolerance, const char *what, const char *file,
+                int line)
 {
     if (!(fabs(value - expected) <= tolerance)) {
         print_error("%s is %.4f, not %.4f within %.4f\n", what, value, expected, tolerance);
@@ -19,7 +20,8 @@ void check_near(double value, double expected, double tolerance, const char *wha
 void check_has(const char *text, const char *part, bool wanted, const char *file, int line)
 {
     if (!text || !strstr(text, part) == wanted) {
-        fprintf(stderr, "\"%s\" is %s:\n%.6000s\n", part, wanted ? "not in" : "in", text ? text : "(null)");
+        fprintf(stderr, "\"%s\" is %s:\n%.6000s\n", part, wanted ? "not in" : "in",
+                text ? text : "(null)");
         _fail(file, line);
     }
 }
@@ -47,7 +49,8 @@ const char *scratch_folder(void)
 {
     static int count;
     if (!root) {
-        char *name = xformat("%s/rankscope-test-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir);
+        char *name =
+            xformat("%s/rankscope-test-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir);
         root = textf("%s", mkdtemp(name));
         free(name);
         atexit(remove_root);
@@ -94,8 +97,10 @@ double query_number(const char *path, const char *sql)
 {
     sqlite3 *database = NULL;
     sqlite3_stmt *query = NULL;
-    sqlite3_open_v2(textf("file:%s?immutable=1", path), &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL);
-    if (sqlite3_prepare_v2(database, sql, -1, &query, NULL) != SQLITE_OK || sqlite3_step(query) != SQLITE_ROW)
+    sqlite3_open_v2(textf("file:%s?immutable=1", path), &database,
+                    SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL);
+    if (sqlite3_prepare_v2(database, sql, -1, &query, NULL) != SQLITE_OK ||
+        sqlite3_step(query) != SQLITE_ROW)
         fail_msg("%s in: %s", sqlite3_errmsg(database), sql);
     double number = sqlite3_column_double(query, 0);
     sqlite3_finalize(query);
@@ -111,8 +116,16 @@ int64_t random_below(uint64_t *state, int64_t limit)
 
 SimOptions small_job(int tp, int pp, int dp)
 {
-    return (SimOptions){.tp = tp, .pp = pp, .dp = dp, .layers = 2, .microbatches = 4, .steps = 2, .level = 1, .seed = 1,
-                        .clock_skew_ns = 5 * MILLISECOND, .metadata = true};
+    return (SimOptions){.tp = tp,
+                        .pp = pp,
+                        .dp = dp,
+                        .layers = 2,
+                        .microbatches = 4,
+                        .steps = 2,
+                        .level = 1,
+                        .seed = 1,
+                        .clock_skew_ns = 5 * MILLISECOND,
+                        .metadata = true};
 }
 
 const char *simulate(SimOptions options, SimTruth *truth)
@@ -128,20 +141,23 @@ const char *rank_folder(const char *job, int rank)
 {
     glob_t found;
     assert_int_equal(glob(textf("%s/*/profiler_info_%d.json", job, rank), 0, NULL, &found), 0);
-    const char *folder = textf("%.*s", (int)(strrchr(found.gl_pathv[0], '/') - found.gl_pathv[0]), found.gl_pathv[0]);
+    const char *folder = textf("%.*s", (int)(strrchr(found.gl_pathv[0], '/') - found.gl_pathv[0]),
+                               found.gl_pathv[0]);
     globfree(&found);
     return folder;
 }
 
 const char *rank_database(const char *job, int rank)
 {
-    return textf("%s/ASCEND_PROFILER_OUTPUT/ascend_pytorch_profiler_%d.db", rank_folder(job, rank), rank);
+    return textf("%s/ASCEND_PROFILER_OUTPUT/ascend_pytorch_profiler_%d.db", rank_folder(job, rank),
+                 rank);
 }
 
 Workspace *open_capture(const char *path)
 {
     Workspace *workspace = NEW(Workspace, 1);
-    workspace->options.library = (LibraryOptions){.paths = xmemdup(&path, 1, sizeof path), .path_count = 1};
+    workspace->options.library =
+        (LibraryOptions){.paths = xmemdup(&path, 1, sizeof path), .path_count = 1};
     Error error;
     if (!workspace_load(workspace, NULL, &error))
         fail_msg("%s", error.message);

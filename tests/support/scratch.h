@@ -17,7 +17,8 @@
     check_near((double)(value), (double)(expected), (double)(tolerance), #value, __FILE__, __LINE__)
 #define assert_has(text, part) check_has((text), (part), true, __FILE__, __LINE__)
 #define assert_lacks(text, part) check_has((text), (part), false, __FILE__, __LINE__)
-void check_near(double value, double expected, double tolerance, const char *what, const char *file, int line);
+void check_near(double value, double expected, double tolerance, const char *what, const char *file,
+                int line);
 void check_has(const char *text, const char *part, bool wanted, const char *file, int line);
 
 /* A new empty folder, removed at exit. */

@@ -27,7 +27,8 @@ static SimOptions draw_job(SimFault fault, int level, int most_ranks, uint64_t *
 static bool is_named(const Job *job, const SimCulprit *culprit)
 {
     VEC_EACH (straggler, job->stragglers)
-        if (straggler->ranks.count == culprit->rank_count && !strcmp(cause_name(straggler->cause), culprit->cause) &&
+        if (straggler->ranks.count == culprit->rank_count &&
+            !strcmp(cause_name(straggler->cause), culprit->cause) &&
             !memcmp(straggler->ranks.items, culprit->ranks, culprit->rank_count * sizeof(int)))
             return true;
     return false;
@@ -35,13 +36,17 @@ static bool is_named(const Job *job, const SimCulprit *culprit)
 
 static void print_miss(const SimOptions *options, const SimTruth *truth, const Job *job)
 {
-    printf("missed %s: tp%d pp%d dp%d, %d steps of %d micro-batches, Level%d, seed %d%s%s; the truth is %s of %s:", sim_fault_name(options->fault),
-           options->tp, options->pp, options->dp, options->steps, options->microbatches, options->level, (int)options->seed,
-           options->metadata ? "" : ", no metadata", options->batch_send_recv ? ", batched" : "", duration_text(truth->saving_ns).text, duration_text(truth->step_ns).text);
+    printf("missed %s: tp%d pp%d dp%d, %d steps of %d micro-batches, Level%d, seed %d%s%s; the "
+           "truth is %s of %s:",
+           sim_fault_name(options->fault), options->tp, options->pp, options->dp, options->steps,
+           options->microbatches, options->level, (int)options->seed,
+           options->metadata ? "" : ", no metadata", options->batch_send_recv ? ", batched" : "",
+           duration_text(truth->saving_ns).text, duration_text(truth->step_ns).text);
     Text text = {0};
     for (size_t i = 0; i < truth->culprit_count; i++) {
         text_add(&text, " ");
-        text_add_ranks(&text, &(RankList){truth->culprits[i].ranks, truth->culprits[i].rank_count, 0});
+        text_add_ranks(&text,
+                       &(RankList){truth->culprits[i].ranks, truth->culprits[i].rank_count, 0});
     }
     VEC_EACH (straggler, job->stragglers) {
         text_add(&text, "\n    ");
@@ -66,7 +71,8 @@ Score sweep(SimFault fault, int level, int count, int most_ranks, uint64_t seed)
         int64_t saving = 0;
         VEC_EACH (straggler, job->stragglers)
             saving += straggler->saving;
-        double error = truth.culprit_count ? fabs(ratio_of(saving, truth.saving_ns) - 1) : saving > 0;
+        double error =
+            truth.culprit_count ? fabs(ratio_of(saving, truth.saving_ns) - 1) : saving > 0;
         score.right += right;
         score.costed += error <= 0.2;
         score.worst_error = fmax(score.worst_error, error);

@@ -11,7 +11,8 @@ static Label colour_of(const Terminal *terminal, VTermColor colour)
 {
     bool light = getenv("LIGHT");
     if (VTERM_COLOR_IS_DEFAULT_FG(&colour) || VTERM_COLOR_IS_DEFAULT_BG(&colour))
-        return VTERM_COLOR_IS_DEFAULT_FG(&colour) != light ? (Label){"#e4e4e4"} : (Label){"#16181d"};
+        return VTERM_COLOR_IS_DEFAULT_FG(&colour) != light ? (Label){"#e4e4e4"}
+                                                           : (Label){"#16181d"};
     /* libvterm's colour cube is not xterm's. */
     static const uint8_t levels[] = {0, 95, 135, 175, 215, 255};
     int cube = VTERM_COLOR_IS_INDEXED(&colour) ? colour.indexed.idx - 16 : -1;
@@ -19,13 +20,16 @@ static Label colour_of(const Terminal *terminal, VTermColor colour)
         vterm_color_rgb(&colour, levels[cube / 36], levels[cube / 6 % 6], levels[cube % 6]);
     vterm_screen_convert_color_to_rgb(terminal->screen, &colour);
     Label label;
-    snprintf(label.text, sizeof label.text, "#%02x%02x%02x", colour.rgb.red, colour.rgb.green, colour.rgb.blue);
+    snprintf(label.text, sizeof label.text, "#%02x%02x%02x", colour.rgb.red, colour.rgb.green,
+             colour.rgb.blue);
     return label;
 }
 
 static void rectangle(double x, double y, double width, double height, Label colour, double opacity)
 {
-    printf("<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='%s' opacity='%.2f' shape-rendering='crispEdges'/>\n", x, y, width, height, colour.text, opacity);
+    printf("<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='%s' opacity='%.2f' "
+           "shape-rendering='crispEdges'/>\n",
+           x, y, width, height, colour.text, opacity);
 }
 
 /* Block elements are drawn as terminals draw them, edge to edge, whatever the font has. */
@@ -35,7 +39,8 @@ static bool draw_block(uint32_t code, int x, int y, Label colour)
     if (code == 0x2500)
         rectangle(x, y + height / 2, CELL_WIDTH, 1, colour, 1);
     else if (code >= 0x2581 && code <= 0x2588)
-        rectangle(x, y + 1 + height * (0x2588 - code) / 8, CELL_WIDTH, height * (code - 0x2580) / 8, colour, 1);
+        rectangle(x, y + 1 + height * (0x2588 - code) / 8, CELL_WIDTH, height * (code - 0x2580) / 8,
+                  colour, 1);
     else if (code >= 0x2589 && code <= 0x258f)
         rectangle(x, y + 1, CELL_WIDTH * (0x2590 - code) / 8.0, height, colour, 1);
     else if (code >= 0x2591 && code <= 0x2593)
@@ -58,7 +63,8 @@ static void draw_cell(const Terminal *terminal, VTermPos position)
     if (cell.attrs.reverse)
         rectangle(x, y, CELL_WIDTH * cell.width, CELL_HEIGHT, colour_of(terminal, cell.fg), 1);
     if (code > ' ' && !draw_block(code, x, y, ink))
-        printf("<text x='%d' y='%d' fill='%s'%s>&#%u;</text>\n", x, y + 14, ink.text, cell.attrs.bold ? " font-weight='bold'" : "", code);
+        printf("<text x='%d' y='%d' fill='%s'%s>&#%u;</text>\n", x, y + 14, ink.text,
+               cell.attrs.bold ? " font-weight='bold'" : "", code);
 }
 
 int main(int argc, char **argv)
@@ -75,8 +81,11 @@ int main(int argc, char **argv)
     terminal_settle(terminal);
     int width = columns * CELL_WIDTH + 2 * MARGIN;
     int height = rows * CELL_HEIGHT + 2 * MARGIN;
-    printf("<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='DejaVu Sans Mono' font-size='15'>\n", width, height);
-    rectangle(0, 0, width, height, colour_of(terminal, (VTermColor){.type = VTERM_COLOR_DEFAULT_BG}), 1);
+    printf("<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='DejaVu "
+           "Sans Mono' font-size='15'>\n",
+           width, height);
+    rectangle(0, 0, width, height,
+              colour_of(terminal, (VTermColor){.type = VTERM_COLOR_DEFAULT_BG}), 1);
     for (VTermPos position = {0, 0}; position.row < rows; position.row++)
         for (position.col = 0; position.col < columns; position.col++)
             draw_cell(terminal, position);

@@ -62,15 +62,18 @@ static double value_suspects(Trials trials)
     int64_t weights = 0;
     for (size_t i = 0; i < suspects->count; i++) {
         Suspect *suspect = &suspects->items[i];
-        int64_t first = max64(0, trials.savings[find_trial(&trials, 1U << i)] - trials.savings[with_none]);
-        int64_t last = max64(0, trials.savings[with_all] - trials.savings[find_trial(&trials, all ^ 1U << i)]);
+        int64_t first =
+            max64(0, trials.savings[find_trial(&trials, 1U << i)] - trials.savings[with_none]);
+        int64_t last =
+            max64(0, trials.savings[with_all] - trials.savings[find_trial(&trials, all ^ 1U << i)]);
         suspect->verdict.saving_alone = first;
         suspect->verdict.saving = first + last;
         suspect->bound = max64(first, last);
         weights += first + last;
     }
     VEC_EACH (suspect, *suspects)
-        suspect->verdict.saving = weights ? rounded((double)total * ratio_of(suspect->verdict.saving, weights)) : 0;
+        suspect->verdict.saving =
+            weights ? rounded((double)total * ratio_of(suspect->verdict.saving, weights)) : 0;
     return trials.error;
 }
 
@@ -80,7 +83,8 @@ static bool *watch_replicas(const Job *job, const Suspects *suspects)
     VEC_EACH (suspect, *suspects) {
         VEC_EACH (rank, suspect->members)
             watched[job->ranks.items[*rank].replica] = true;
-        watched[job->ranks.items[suspect->verdict.rank].replica] |= suspect->kind == SUSPECT_NETWORK;
+        watched[job->ranks.items[suspect->verdict.rank].replica] |=
+            suspect->kind == SUSPECT_NETWORK;
     }
     return watched;
 }
@@ -91,7 +95,8 @@ static int larger_bound_first(const void *a, const void *b)
     const Suspect *second = b;
     if (first->bound != second->bound)
         return first->bound > second->bound ? -1 : 1;
-    return (first->verdict.rank > second->verdict.rank) - (first->verdict.rank < second->verdict.rank);
+    return (first->verdict.rank > second->verdict.rank) -
+           (first->verdict.rank < second->verdict.rank);
 }
 
 /* True if any was dropped. */
@@ -99,7 +104,8 @@ static bool drop_harmless(const Job *job, Suspects *suspects)
 {
     size_t before = suspects->count;
     qsort(suspects->items, before, sizeof(Suspect), larger_bound_first);
-    while (suspects->count && VEC_LAST(*suspects).bound < max64(1, step_share(job, LEAST_CULPRIT_SHARE)))
+    while (suspects->count &&
+           VEC_LAST(*suspects).bound < max64(1, step_share(job, LEAST_CULPRIT_SHARE)))
         suspect_free(&suspects->items[--suspects->count]);
     return suspects->count < before;
 }
@@ -110,7 +116,8 @@ static void shorten_list(Suspects *suspects)
     size_t kept = 0;
     for (size_t i = 0; i < suspects->count; i++) {
         Suspect *suspect = &suspects->items[i];
-        bool crowded = suspects->count > MOST_SUSPECTS && kept >= MOST_SUSPECTS - 3 && suspect->kind == SUSPECT_RANKS;
+        bool crowded = suspects->count > MOST_SUSPECTS && kept >= MOST_SUSPECTS - 3 &&
+                       suspect->kind == SUSPECT_RANKS;
         if (crowded && lump) {
             suspect_absorb(lump, suspect, PATTERN_RANKS);
         } else if (kept < MOST_SUSPECTS) {
@@ -135,9 +142,12 @@ static void charge_culprit(const Job *job, const Suspect *suspect, const Rank *r
     }
     for (size_t i = 0; i < rank->digest->steps.count; i++) {
         RankStep *step = job_step(job, rank, i);
-        double share = !suspect->staged.count && suspect->kind == SUSPECT_RANKS && excess ? ratio_of(max64(0, step->excess) * steps, excess) : 1;
+        double share = !suspect->staged.count && suspect->kind == SUSPECT_RANKS && excess
+                           ? ratio_of(max64(0, step->excess) * steps, excess)
+                           : 1;
         if (step->slot != NONE)
-            step->time.of[FIGURE_DELAY] = max64(step->time.of[FIGURE_DELAY], rounded(share * (double)suspect->verdict.saving));
+            step->time.of[FIGURE_DELAY] = max64(step->time.of[FIGURE_DELAY],
+                                                rounded(share * (double)suspect->verdict.saving));
     }
 }
 
@@ -166,7 +176,8 @@ static void charge_path(Job *job)
 {
     int64_t *on_path = NEW(int64_t, job->steps.count);
     VEC_EACH (span, job->path)
-        on_path[job->ranks.items[span->rank].first_step + span->step] += span->op == NONE ? span->end - span->start : 0;
+        on_path[job->ranks.items[span->rank].first_step + span->step] +=
+            span->op == NONE ? span->end - span->start : 0;
     VEC_EACH (rank, job->ranks) {
         for (size_t i = 0; rank->digest->comm.ops.count && i < rank->digest->steps.count; i++) {
             RankStep *step = job_step(job, rank, i);
@@ -219,7 +230,8 @@ void blame(Job *job)
     shorten_list(suspects);
     while (suspects->count) {
         bool *watched = has_outside_waits ? watch_replicas(job, suspects) : NULL;
-        job->replay_error = value_suspects((Trials){job, &inquiry.normals, suspects, watched, .count = 0});
+        job->replay_error =
+            value_suspects((Trials){job, &inquiry.normals, suspects, watched, .count = 0});
         free(watched);
         if (!drop_harmless(job, suspects))
             break;

@@ -25,10 +25,12 @@ static uint32_t step_of_beat(const Digest *digest, uint32_t beat)
 static void add_work(Walker *walker, int64_t end)
 {
     const Digest *digest = walker->job->ranks.items[walker->rank].digest;
-    int64_t start = walker->beat ? beat_time(digest, &digest->beats.items[walker->beat - 1]) : digest->origin;
+    int64_t start =
+        walker->beat ? beat_time(digest, &digest->beats.items[walker->beat - 1]) : digest->origin;
     PathSpan span = {walker->rank, step_of_beat(digest, walker->beat), NONE, start, end};
     PathSpan *later = walker->job->path.count ? &VEC_LAST(walker->job->path) : NULL;
-    if (later && later->op == NONE && later->rank == span.rank && later->step == span.step && later->start == end)
+    if (later && later->op == NONE && later->rank == span.rank && later->step == span.step &&
+        later->start == end)
         later->start = min64(start, end);
     else if (start < end)
         VEC_PUSH(walker->job->path, span);
@@ -47,10 +49,12 @@ static bool cross_exchange(Walker *walker, OpRef ref, bool *crossed)
         OpRef late = match->late.rank == NONE || !op_peer_wait(job, ref) ? ref : match->late;
         const CommOp *op = job_op(job, late);
         int64_t end = late.rank == ref.rank ? op->end : min64(op->end, op->start + match->transfer);
-        int64_t freed = op->after == NONE ? INT64_MIN : job_op(job, (OpRef){late.rank, op->after})->end;
+        int64_t freed =
+            op->after == NONE ? INT64_MIN : job_op(job, (OpRef){late.rank, op->after})->end;
         VEC_PUSH(job->path, (PathSpan){late.rank, op->step, late.op, op->start, end});
         if (max64(freed, op->ready) < op->start)
-            VEC_PUSH(job->path, (PathSpan){late.rank, op->step, NONE, max64(freed, op->ready), op->start});
+            VEC_PUSH(job->path,
+                     (PathSpan){late.rank, op->step, NONE, max64(freed, op->ready), op->start});
         if (freed <= op->ready) {
             *walker = (Walker){job, late.rank, op->beat};
             return true;
@@ -65,7 +69,8 @@ static uint32_t last_to_finish(const Job *job)
     int64_t latest = INT64_MIN;
     for (uint32_t i = 0; i < job->ranks.count; i++) {
         const Rank *rank = &job->ranks.items[i];
-        if (!rank->digest->beats.count || (last != NONE && rank->clock != job->ranks.items[last].clock))
+        if (!rank->digest->beats.count ||
+            (last != NONE && rank->clock != job->ranks.items[last].clock))
             continue;
         int64_t finish = job_aligned(job, i, VEC_LAST(rank->digest->steps).turn);
         if (finish > latest) {

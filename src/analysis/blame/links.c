@@ -14,10 +14,12 @@ static void add_rank_links(const Job *job, uint32_t index, const Selection *step
     size_t before = uses->count;
     KeyIndex keys = {0};
     VEC_EACH (total, rank->digest->comm.links) {
-        if (job_step(job, rank, total->step)->slot == NONE || !selection_has(steps, rank->digest->steps.items[total->step].step.id))
+        if (job_step(job, rank, total->step)->slot == NONE ||
+            !selection_has(steps, rank->digest->steps.items[total->step].step.id))
             continue;
         const Group *group = job_group(job, index, total->group);
-        LinkUse key = {index, (uint32_t)(group - job->groups.items), member_id(group, total->peer), total->link, .usual = NAN};
+        LinkUse key = {index, (uint32_t)(group - job->groups.items), member_id(group, total->peer),
+                       total->link, .usual = NAN};
         size_t at = before + key_index_add(&keys, &key, offsetof(LinkUse, bytes));
         if (at == uses->count)
             VEC_PUSH(*uses, key);
@@ -32,7 +34,9 @@ static void add_rank_links(const Job *job, uint32_t index, const Selection *step
 static int64_t class_of(const LinkUse *use)
 {
     int64_t size = use->bytes / max64(1, use->transfers);
-    return size < LEAST_TRANSFER_BYTES || use->time <= 0 ? -1 : (int64_t)use->link * 64 + ilogb((double)size);
+    return size < LEAST_TRANSFER_BYTES || use->time <= 0
+               ? -1
+               : (int64_t)use->link * 64 + ilogb((double)size);
 }
 
 LinkUses links_measure(const Job *job, const Selection *steps)
@@ -46,9 +50,12 @@ LinkUses links_measure(const Job *job, const Selection *steps)
     for (size_t i = 0; i < uses.count; i++)
         order[i] = (SortKey){class_of(&uses.items[i]), i};
     sort_keys(order, uses.count);
-    for (size_t first = FIRST_FROM(order, uses.count, key, 0), count = 0; first < uses.count; first += count) {
-        for (count = 0; first + count < uses.count && order[first + count].key == order[first].key; count++)
-            speeds[count] = rounded(link_speed(&uses.items[order[first + count].index]) * SPEED_SCALE);
+    for (size_t first = FIRST_FROM(order, uses.count, key, 0), count = 0; first < uses.count;
+         first += count) {
+        for (count = 0; first + count < uses.count && order[first + count].key == order[first].key;
+             count++)
+            speeds[count] =
+                rounded(link_speed(&uses.items[order[first + count].index]) * SPEED_SCALE);
         double usual = (double)select_nth(speeds, count, count / 2) / SPEED_SCALE;
         for (size_t i = 0; count >= LEAST_LINKS && i < count; i++)
             uses.items[order[first + i].index].usual = usual;
@@ -63,7 +70,8 @@ static bool uses_link(const Job *job, const LinkUse *use, OpRef ref)
     const CommOp *op = job_op(job, ref);
     return job_op_group(job, ref) == &job->groups.items[use->group] &&
            job_step(job, &job->ranks.items[ref.rank], op->step)->slot != NONE &&
-           op->moved[fabric_of(use->link)] > 0 && (op->peer == PEER_SEVERAL || op_peer(job, ref) == use->peer);
+           op->moved[fabric_of(use->link)] > 0 &&
+           (op->peer == PEER_SEVERAL || op_peer(job, ref) == use->peer);
 }
 
 int64_t link_fix(const Job *job, const LinkUse *use, float *gains)

@@ -7,7 +7,7 @@
 /* What one rank moved to or from one peer in one group, over the counted steps. */
 typedef struct {
     uint32_t rank, group;
-    int32_t peer; /* id, or -1 */
+    int32_t peer;  /* id, or -1 */
     uint32_t link; /* LinkType */
     int64_t bytes, time, transfers;
     double usual; /* bytes per nanosecond of links of its type and message size; NAN if too few */

@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     RouteKey key;
-    int64_t class; /* numbers the likeness */
+    int64_t class;    /* numbers the likeness */
     uint32_t example; /* a match */
     int64_t count, total, least;
     int64_t usual; /* transfer time of its class; UNKNOWN unless this route is slow */
@@ -67,13 +67,21 @@ static bool route_key(const Network *network, const Match *match, RouteKey *key)
     CommKind kind = job_site(job, first)->kind;
     uint32_t group = (uint32_t)(job_op_group(job, first) - job->groups.items);
     bool pair = is_point_to_point(kind);
-    uint32_t hosts = pair ? 1U + (job->ranks.items[first.rank].host != job->ranks.items[last.rank].host) : network->host_spans[group];
+    uint32_t hosts =
+        pair ? 1U + (job->ranks.items[first.rank].host != job->ranks.items[last.rank].host)
+             : network->host_spans[group];
     int64_t bytes = max64(message_size(op), message_size(job_op(job, last)));
-    bool uses_network = hosts > 1 || op->moved[FABRIC_NETWORK] || job_op(job, last)->moved[FABRIC_NETWORK];
-    *key = (RouteKey){{bytes, kind == COMM_RECEIVE ? COMM_SEND : kind, match->count, hosts, uses_network},
-                      group, (uint32_t)min64(first.rank, last.rank), (uint32_t)max64(first.rank, last.rank), 0};
+    bool uses_network =
+        hosts > 1 || op->moved[FABRIC_NETWORK] || job_op(job, last)->moved[FABRIC_NETWORK];
+    *key = (RouteKey){
+        {bytes, kind == COMM_RECEIVE ? COMM_SEND : kind, match->count, hosts, uses_network},
+        group,
+        (uint32_t)min64(first.rank, last.rank),
+        (uint32_t)max64(first.rank, last.rank),
+        0};
     /* The sizes of an all-to-all differ by member, and its count tells only one. */
-    return (bytes > 0 || pair) && kind != COMM_ALL_TO_ALL && job_step(job, &job->ranks.items[first.rank], op->step)->slot != NONE;
+    return (bytes > 0 || pair) && kind != COMM_ALL_TO_ALL &&
+           job_step(job, &job->ranks.items[first.rank], op->step)->slot != NONE;
 }
 
 static void find_routes(Network *network)
@@ -108,11 +116,15 @@ static int64_t in_host_transfer(const Network *network, const Route *route)
     Likeness in_host = route->key.likeness;
     in_host.hosts = 1;
     in_host.uses_network = false;
-    uint32_t class = route->key.likeness.uses_network && in_host.bytes >= 1 << 20 ? key_index_find(&network->classes, &in_host, sizeof in_host) : NONE;
+    uint32_t class = route->key.likeness.uses_network && in_host.bytes >= 1 << 20
+                         ? key_index_find(&network->classes, &in_host, sizeof in_host)
+                         : NONE;
     for (size_t i = 0; class != NONE && i < network->routes.count; i++) {
         const Route *other = &network->routes.items[i];
         if (other->class == class)
-            return route->least > UNSOUND_FACTOR * (other->total / other->count) ? SOUND_FACTOR * (other->total / other->count) : UNKNOWN;
+            return route->least > UNSOUND_FACTOR * (other->total / other->count)
+                       ? SOUND_FACTOR * (other->total / other->count)
+                       : UNKNOWN;
     }
     return UNKNOWN;
 }
@@ -124,12 +136,14 @@ static int64_t usual_transfer(const Network *network, const SortKey *order, size
     if (count == 1 && known(in_host_transfer(network, first)))
         return in_host_transfer(network, first);
     if (count == 1) {
-        bool judged = first->count >= 3 && first->key.likeness.bytes && network->job->matches.items[first->example].split == SPLIT_EXACT;
+        bool judged = first->count >= 3 && first->key.likeness.bytes &&
+                      network->job->matches.items[first->example].split == SPLIT_EXACT;
         return judged && first->total > 2 * first->least * first->count ? first->least : UNKNOWN;
     }
     int64_t *means = NEW(int64_t, count);
     for (size_t i = 0; i < count; i++)
-        means[i] = network->routes.items[order[i].index].total / network->routes.items[order[i].index].count;
+        means[i] = network->routes.items[order[i].index].total /
+                   network->routes.items[order[i].index].count;
     int64_t usual = select_nth(means, count, (count - 1) / 3);
     free(means);
     return usual;
@@ -164,9 +178,11 @@ static void judge_routes(Network *network)
     }
     free(order);
     for (size_t i = 0; i < job->matches.count; i++) {
-        const Route *route = network->route_of[i] == NONE ? NULL : &network->routes.items[network->route_of[i]];
+        const Route *route =
+            network->route_of[i] == NONE ? NULL : &network->routes.items[network->route_of[i]];
         if (route && known(route->usual))
-            network->suspect.transfers.matches[i] = (float)max64(0, job->matches.items[i].transfer - route->usual);
+            network->suspect.transfers.matches[i] =
+                (float)max64(0, job->matches.items[i].transfer - route->usual);
     }
 }
 
@@ -177,10 +193,12 @@ static void judge_links(Network *network, LinkUses *links)
     int64_t steps = (int64_t)job->step_ids.count;
     size_t kept = 0;
     VEC_EACH (use, *links) {
-        if (!link_is_slow(use) || (double)use->time - (double)use->bytes / use->usual < (double)(step_share(job, 0.002) * steps))
+        if (!link_is_slow(use) || (double)use->time - (double)use->bytes / use->usual <
+                                      (double)(step_share(job, 0.002) * steps))
             continue;
         if (!network->slow_groups[use->group])
-            network->suspect.bound += link_fix(job, use, network->suspect.transfers.matches) / steps;
+            network->suspect.bound +=
+                link_fix(job, use, network->suspect.transfers.matches) / steps;
         links->items[kept++] = *use;
     }
     links->count = kept;
@@ -236,7 +254,8 @@ static void locate_by_routes(const Network *network, Straggler *verdict)
     free(sets);
     free(routes_of);
     free(most);
-    verdict->reason = intern_format("transfers take %.1fx as long as like ones, with nobody late", network->worst_factor);
+    verdict->reason = intern_format("transfers take %.1fx as long as like ones, with nobody late",
+                                    network->worst_factor);
     if (verdict->ranks.count > 2 && !job_has(job, HAS_COMM_TASKS))
         verdict->detail = intern("A Level1 capture would name the two ends of the link.");
 }
@@ -244,15 +263,22 @@ static void locate_by_routes(const Network *network, Straggler *verdict)
 /* If every link of the slow groups is slow, the links say no more than the groups do. */
 static bool links_single_out(const Network *network, const LinkUses *slow, size_t in_slow_groups)
 {
-    return slow->count && (!network->worst_excess || slow->count < in_slow_groups || slow->count <= 2);
+    return slow->count &&
+           (!network->worst_excess || slow->count < in_slow_groups || slow->count <= 2);
 }
 
 void suspect_of_network(const Job *job, Suspects *suspects)
 {
-    Network network = {.job = job, .route_of = NEW(uint32_t, job->matches.count), .host_spans = count_hosts(job),
+    Network network = {.job = job,
+                       .route_of = NEW(uint32_t, job->matches.count),
+                       .host_spans = count_hosts(job),
                        .slow_groups = NEW(bool, job->groups.count),
-                       .suspect = {.kind = SUSPECT_NETWORK, .transfers.matches = NEW(float, job->matches.count),
-                                   .verdict = {.cause = CAUSE_NETWORK, .pattern = PATTERN_LINK, .step = NONE, .normal_rank = NONE}}};
+                       .suspect = {.kind = SUSPECT_NETWORK,
+                                   .transfers.matches = NEW(float, job->matches.count),
+                                   .verdict = {.cause = CAUSE_NETWORK,
+                                               .pattern = PATTERN_LINK,
+                                               .step = NONE,
+                                               .normal_rank = NONE}}};
     find_routes(&network);
     judge_routes(&network);
     LinkUses links = links_measure(job, NULL);

@@ -38,7 +38,8 @@ static int64_t normal_value(SortKey *work, size_t count, Margins margins, int64_
     int64_t normal = lower_third(values, count, &deviation);
     if ((double)(normal - voted) > margins.most * (double)voted)
         normal = voted;
-    *margin = rounded(fmin(fmax(deviations * deviation, margins.least * (double)normal), margins.most * (double)normal));
+    *margin = rounded(fmin(fmax(deviations * deviation, margins.least * (double)normal),
+                           margins.most * (double)normal));
     free(values);
     free(by_host);
     return normal;
@@ -61,10 +62,12 @@ static void find_normal(const Job *job, const Sample *samples, size_t count, Nor
     for (size_t i = 0; i < count; i++) {
         RankStep *step = job_step(job, &job->ranks.items[samples[i].rank], samples[i].step);
         step->excess = step->compute + step->idle - normal->compute - normal->idle;
-        order[i] = (SortKey){abs64(step->compute - normal->compute) + abs64(step->idle - normal->idle), i};
+        order[i] =
+            (SortKey){abs64(step->compute - normal->compute) + abs64(step->idle - normal->idle), i};
     }
     sort_keys(order, count);
-    normal->all_differ = order->key > normal->compute_margin + max64(normal->idle_margin, step_share(job, 0.01));
+    normal->all_differ =
+        order->key > normal->compute_margin + max64(normal->idle_margin, step_share(job, 0.01));
     normal->runner_up = count > 1 ? samples[order[1].index].rank : NONE;
     for (size_t i = 0; i < min_size(NORMAL_RANKS, (count + 2) / 3); i++)
         if (!i || order[i].key <= order->key + normal->compute_margin + normal->idle_margin)
@@ -91,7 +94,8 @@ static bool steps_disagree(const Digest *one, const Digest *other)
     bool differ = one->steps.count != other->steps.count;
     for (size_t i = 0; !differ && i < one->steps.count; i++)
         differ = counts_differ(one->steps.items[i].op_count, other->steps.items[i].op_count);
-    return differ && (one->identity.content & other->identity.content & HAS_OPS) && count_ops(one) == count_ops(other);
+    return differ && (one->identity.content & other->identity.content & HAS_OPS) &&
+           count_ops(one) == count_ops(other);
 }
 
 static void even_out(Job *job, Rank *rank)
@@ -106,7 +110,8 @@ static void even_out(Job *job, Rank *rank)
     }
     int64_t ops = count_ops(digest);
     VEC_EACH (step, digest->steps)
-        rank->steps_shifted |= steps && is_counted(digest, step) && counts_differ(step->op_count, ops / steps);
+        rank->steps_shifted |=
+            steps && is_counted(digest, step) && counts_differ(step->op_count, ops / steps);
     for (size_t i = 0; rank->steps_shifted && i < digest->steps.count; i++) {
         job_step(job, rank, i)->compute = sum.compute / steps;
         job_step(job, rank, i)->idle = sum.idle / steps;
@@ -119,7 +124,8 @@ static void even_out_shifted_steps(Job *job)
 {
     bool shifted = false;
     VEC_EACH (rank, job->ranks)
-        shifted |= steps_disagree(rank->digest, job->ranks.items[job->stages[rank->stage].items[0]].digest);
+        shifted |= steps_disagree(rank->digest,
+                                  job->ranks.items[job->stages[rank->stage].items[0]].digest);
     for (size_t i = 0; shifted && i < job->ranks.count; i++)
         if (job->ranks.items[i].digest->identity.content & HAS_OPS)
             even_out(job, &job->ranks.items[i]);
@@ -134,13 +140,16 @@ Normals normals_find(Job *job)
     for (size_t stage = 0; stage < job->stage_count; stage++) {
         VEC_EACH (index, job->stages[stage]) {
             const Rank *rank = &job->ranks.items[*index];
-            for (uint32_t step = 0; rank->digest->comm.ops.count && step < rank->digest->steps.count; step++)
-                if (job_step(job, rank, step)->slot != NONE && (rank->steps_shifted || known(rank->digest->steps.items[step].device_start)))
+            for (uint32_t step = 0;
+                 rank->digest->comm.ops.count && step < rank->digest->steps.count; step++)
+                if (job_step(job, rank, step)->slot != NONE &&
+                    (rank->steps_shifted || known(rank->digest->steps.items[step].device_start)))
                     VEC_PUSH(by_slot[job_step(job, rank, step)->slot], (Sample){*index, step});
         }
         for (size_t slot = 0; slot < normals.slots; slot++) {
             if (by_slot[slot].count)
-                find_normal(job, by_slot[slot].items, by_slot[slot].count, &normals.of[stage * normals.slots + slot]);
+                find_normal(job, by_slot[slot].items, by_slot[slot].count,
+                            &normals.of[stage * normals.slots + slot]);
             VEC_FREE(by_slot[slot]);
         }
     }
@@ -187,8 +196,10 @@ void fix_like_peers(const Job *job, const Normals *normals, Sample own, Fix *fix
     Legs legs = legs_of(job, own);
     Legs examples[NORMAL_RANKS];
     size_t count = 0;
-    for (size_t i = 0; !normal->all_differ && !rank->steps_shifted && i < normal->example_count; i++)
-        if (!job->ranks.items[normal->examples[i].rank].steps_shifted && count_legs(legs_of(job, normal->examples[i])) == count_legs(legs))
+    for (size_t i = 0; !normal->all_differ && !rank->steps_shifted && i < normal->example_count;
+         i++)
+        if (!job->ranks.items[normal->examples[i].rank].steps_shifted &&
+            count_legs(legs_of(job, normal->examples[i])) == count_legs(legs))
             examples[count++] = legs_of(job, normal->examples[i]);
     if (!count && normal->example_count) {
         fix_scale_step(job, own, fmax(0, ratio_of(step->compute - normal->compute, step->compute)),
@@ -202,8 +213,10 @@ void fix_like_peers(const Job *job, const Normals *normals, Sample own, Fix *fix
             usual[i] = (int64_t)take_leg(&examples[i]);
         float gain = work - (float)median(usual, count);
         for (; beat < legs.next; beat++) {
-            float share = work > 0 ? (beat->compute + beat->idle) / work : (float)(beat + 1 == legs.next);
-            fix->beats[rank->first_beat + (size_t)(beat - rank->digest->beats.items)] += gain * share;
+            float share =
+                work > 0 ? (beat->compute + beat->idle) / work : (float)(beat + 1 == legs.next);
+            fix->beats[rank->first_beat + (size_t)(beat - rank->digest->beats.items)] +=
+                gain * share;
         }
     }
 }
@@ -211,7 +224,8 @@ void fix_like_peers(const Job *job, const Normals *normals, Sample own, Fix *fix
 const CommOp *counterpart_of(const Job *job, OpRef ref, uint32_t other_rank)
 {
     OpRef other = {other_rank, ref.op};
-    bool alike = job->ranks.items[ref.rank].digest->comm.ops.count == job->ranks.items[other_rank].digest->comm.ops.count &&
+    bool alike = job->ranks.items[ref.rank].digest->comm.ops.count ==
+                     job->ranks.items[other_rank].digest->comm.ops.count &&
                  job_site(job, ref)->kind == job_site(job, other)->kind &&
                  job_op_group(job, ref)->role == job_op_group(job, other)->role;
     return alike ? job_op(job, other) : NULL;
@@ -223,10 +237,12 @@ void fix_message_sizes(const Job *job, uint32_t rank, uint32_t normal_rank, Fix 
     for (OpRef ref = {rank, 0}; ref.op < own->digest->comm.ops.count; ref.op++) {
         const CommOp *op = job_op(job, ref);
         const CommOp *usual = counterpart_of(job, ref, normal_rank);
-        if (!usual || message_size(usual) <= 0 || message_size(op) <= message_size(usual) || job_step(job, own, op->step)->slot == NONE)
+        if (!usual || message_size(usual) <= 0 || message_size(op) <= message_size(usual) ||
+            job_step(job, own, op->step)->slot == NONE)
             continue;
         /* The normal rank's op may cross other links, so its time is no guide. */
         double added = 1 - ratio_of(message_size(usual), message_size(op));
-        fix->matches[*job_match_slot(job, ref)] = (float)((double)job_match(job, ref)->transfer * added);
+        fix->matches[*job_match_slot(job, ref)] =
+            (float)((double)job_match(job, ref)->transfer * added);
     }
 }

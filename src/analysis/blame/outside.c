@@ -11,7 +11,8 @@ enum { PEERS_TRIED = 64, MOST_CANDIDATES = 8 };
 /* Waiting between stages is partly the schedule's bubble. */
 static bool spans_stages(const Job *job, OpRef ref)
 {
-    return is_point_to_point(job_site(job, ref)->kind) || group_spans_stages(job, job_op_group(job, ref));
+    return is_point_to_point(job_site(job, ref)->kind) ||
+           group_spans_stages(job, job_op_group(job, ref));
 }
 
 /* What the op takes on peers whose counterparts are all loaded, or UNKNOWN. */
@@ -22,8 +23,10 @@ static int64_t usual_length(const Job *job, OpRef ref)
     for (size_t i = 0; i < min_size(stage->count, PEERS_TRIED); i++) {
         OpRef peer = {stage->items[i], ref.op};
         const CommOp *other = counterpart_of(job, ref, peer.rank);
-        if (other && match_is_whole(job, job_match(job, peer)) && other->bytes == job_op(job, ref)->bytes)
-            least = min64(least, spans_stages(job, ref) ? other->end - other->start : job_match(job, peer)->transfer);
+        if (other && match_is_whole(job, job_match(job, peer)) &&
+            other->bytes == job_op(job, ref)->bytes)
+            least = min64(least, spans_stages(job, ref) ? other->end - other->start
+                                                        : job_match(job, peer)->transfer);
     }
     return least == INT64_MAX ? UNKNOWN : least;
 }
@@ -50,7 +53,8 @@ static int64_t outside_wait(const Job *job, const Match *match, float doubt)
     if (match->split == SPLIT_TASKS && !spans_stages(job, last)) {
         /* The steps of a ring wait too, but between transfers, and for less than all of them. */
         bool unloaded = match->late.rank == NONE && job_find_rank(job, match->absent) == NONE;
-        bool for_arrival = op->longest_wait > (float)op->transit || (float)op->sync >= 0.9F * op->longest_wait;
+        bool for_arrival =
+            op->longest_wait > (float)op->transit || (float)op->sync >= 0.9F * op->longest_wait;
         return unloaded && for_arrival ? (int64_t)op->longest_wait : 0;
     }
     int64_t usual = usual_length(job, last);
@@ -76,9 +80,11 @@ void outside_waits_fix(const Job *job, const bool *watched_replicas, Fix *fix)
         if (last.rank == NONE)
             continue;
         const CommOp *op = job_op(job, last);
-        bool watched = watched_replicas[job->ranks.items[last.rank].replica] && job_op_group(job, last)->role != ROLE_WORLD;
+        bool watched = watched_replicas[job->ranks.items[last.rank].replica] &&
+                       job_op_group(job, last)->role != ROLE_WORLD;
         bool lets_go = !watched && spans_stages(job, last);
-        fix->matches[i] += lets_go ? (float)(op->end - op->start - max64(0, op->transit)) : match->outside;
+        fix->matches[i] +=
+            lets_go ? (float)(op->end - op->start - max64(0, op->transit)) : match->outside;
     }
 }
 
@@ -92,12 +98,14 @@ static void charge(const Job *job, OpRef ref, Awaited *awaited, RankList *charge
 {
     const Match *match = job_match(job, ref);
     const CommOp *op = job_op(job, ref);
-    if (match->outside <= 0 || spans_stages(job, ref) || job_step(job, &job->ranks.items[ref.rank], op->step)->slot == NONE)
+    if (match->outside <= 0 || spans_stages(job, ref) ||
+        job_step(job, &job->ranks.items[ref.rank], op->step)->slot == NONE)
         return;
     int64_t exposed = match->split == SPLIT_TASKS ? op_exposed_wait(job, ref) : op->exposed;
     int64_t wait = min64((int64_t)match->outside, known(exposed) ? exposed : INT64_MAX);
     const Group *group = job_op_group(job, ref);
-    RankList candidates = match->absent >= 0 ? (RankList){&(int32_t){match->absent}, 1, 1} : group->members;
+    RankList candidates =
+        match->absent >= 0 ? (RankList){&(int32_t){match->absent}, 1, 1} : group->members;
     if (match->absent < 0 && VEC_LAST(group->members) < 0) /* it is not known who else belongs */
         candidates = job->missing;
     if (match->absent < 0 && candidates.count > group->loaded.count + MOST_CANDIDATES)
@@ -118,7 +126,8 @@ static Awaited *sum_waits(const Job *job)
     RankList charged = {0};
     for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
         charged.count = 0;
-        for (OpRef ref = {rank, 0}; ref.op < job->ranks.items[rank].digest->comm.ops.count; ref.op++)
+        for (OpRef ref = {rank, 0}; ref.op < job->ranks.items[rank].digest->comm.ops.count;
+             ref.op++)
             charge(job, ref, awaited, &charged);
         VEC_EACH (id, charged) {
             int64_t per_step = awaited[*id].own / (int64_t)job->step_ids.count;
@@ -150,13 +159,19 @@ void outside_culprits_add(Job *job)
         fix_free(&fix);
     }
     if (saving >= step_share(job, least_share) && saving > explained) {
-        Straggler straggler = {.saving = saving, .saving_alone = saving, .rank = worst->waiter, .step = NONE, .normal_rank = NONE};
+        Straggler straggler = {.saving = saving,
+                               .saving_alone = saving,
+                               .rank = worst->waiter,
+                               .step = NONE,
+                               .normal_rank = NONE};
         VEC_EACH (id, job->missing)
             if (awaited[*id].most - explained > (worst->most - explained) / 2)
                 VEC_PUSH(straggler.ranks, *id);
         straggler.pattern = straggler.ranks.count > 1 ? PATTERN_RANKS : PATTERN_RANK;
-        straggler.reason = intern_format("the others wait for %s, cause unknown", straggler.ranks.count > 1 ? "them" : "it");
-        straggler.detail = intern("Add the missing profile to see why; it may be waiting for another rank in turn.");
+        straggler.reason = intern_format("the others wait for %s, cause unknown",
+                                         straggler.ranks.count > 1 ? "them" : "it");
+        straggler.detail = intern(
+            "Add the missing profile to see why; it may be waiting for another rank in turn.");
         VEC_PUSH(job->stragglers, straggler);
     }
     free(awaited);

@@ -20,7 +20,8 @@ void fix_scale_step(const Job *job, Sample own, double compute_share, double idl
     const StepDigest *step = &rank->digest->steps.items[own.step];
     for (uint32_t i = step->first_beat; i < step->first_beat + step->beat_count; i++) {
         const Beat *beat = &rank->digest->beats.items[i];
-        fix->beats[rank->first_beat + i] += beat->compute * (float)compute_share + beat->idle * (float)idle_share;
+        fix->beats[rank->first_beat + i] +=
+            beat->compute * (float)compute_share + beat->idle * (float)idle_share;
     }
 }
 
@@ -29,7 +30,8 @@ static bool dependency_at(const Job *job, const Match *match, uint32_t position,
 {
     if (position < match->count)
         *ref = match_members(job, match)[position];
-    else if (position == 1 && match->late.rank != NONE && match->late.rank != match_members(job, match)->rank)
+    else if (position == 1 && match->late.rank != NONE &&
+             match->late.rank != match_members(job, match)->rank)
         *ref = match->late;
     else
         return false;
@@ -105,12 +107,14 @@ static double end_spread(const Replay *replay, OpRef ref)
     OpRef first = *match_members(job, job_match(job, ref));
     if (job->ranks.items[ref.rank].clock != job->ranks.items[first.rank].clock)
         return 0;
-    return (double)(job_aligned(job, ref.rank, job_op(job, ref)->end) - job_aligned(job, first.rank, job_op(job, first)->end));
+    return (double)(job_aligned(job, ref.rank, job_op(job, ref)->end) -
+                    job_aligned(job, first.rank, job_op(job, first)->end));
 }
 
 static double end_gain(const Replay *replay, OpRef ref)
 {
-    return (double)replay->end_gains[*job_match_slot(replay->job, ref)] + (replay->fix ? 0 : end_spread(replay, ref));
+    return (double)replay->end_gains[*job_match_slot(replay->job, ref)] +
+           (replay->fix ? 0 : end_spread(replay, ref));
 }
 
 static double lesser(double a, double b)
@@ -150,7 +154,8 @@ static double start_gain(Replay *replay, OpRef ref)
     OpRef ahead = {ref.rank, op->after};
     int64_t freed = job_op(job, ahead)->end;
     int64_t enabled = max64(op->ready, freed);
-    return lesser(issued + (double)(enabled - op->ready), end_gain(replay, ahead) + (double)(enabled - freed));
+    return lesser(issued + (double)(enabled - op->ready),
+                  end_gain(replay, ahead) + (double)(enabled - freed));
 }
 
 /* A match ends as much earlier as its new last arriver comes: each member's gain plus its wait. */
@@ -163,7 +168,8 @@ static double match_gain(Replay *replay, const Match *match)
     for (const OpRef *member = members; member < members + match->count; member++) {
         const CommOp *op = job_op(job, *member);
         double spread = replay->fix ? 0 : end_spread(replay, *member);
-        latest = lesser(latest, start_gain(replay, *member) + (double)(op->end - op->start) - spread);
+        latest =
+            lesser(latest, start_gain(replay, *member) + (double)(op->end - op->start) - spread);
         shortest = min64(shortest, op->end - op->start);
     }
     OpRef releaser;
@@ -171,7 +177,8 @@ static double match_gain(Replay *replay, const Match *match)
         return latest - (double)shortest;
     int64_t lead = job_aligned(job, members->rank, job_op(job, *members)->start) -
                    job_aligned(job, releaser.rank, job_op(job, releaser)->start);
-    return lesser(latest - (double)match->transfer, start_gain(replay, releaser) + (double)max64(0, lead));
+    return lesser(latest - (double)match->transfer,
+                  start_gain(replay, releaser) + (double)max64(0, lead));
 }
 
 static int64_t aligned_finish(const Job *job, const Rank *rank)
@@ -192,14 +199,18 @@ static double finish_gain(Replay *replay)
     VEC_EACH (rank, job->ranks) {
         Part *part = &parts[rank->clock];
         if (rank->digest->beats.count)
-            *part = (Part){true, part->used ? max64(part->finish, aligned_finish(job, rank)) : aligned_finish(job, rank), INFINITY};
+            *part = (Part){true,
+                           part->used ? max64(part->finish, aligned_finish(job, rank))
+                                      : aligned_finish(job, rank),
+                           INFINITY};
     }
     VEC_EACH (rank, job->ranks) {
         if (!rank->digest->beats.count)
             continue;
         Part *part = &parts[rank->clock];
         advance(replay, rank_index(job, rank), rank->digest->beats.count);
-        part->gain = lesser(part->gain, replay->lines[rank_index(job, rank)].gain + (double)(part->finish - aligned_finish(job, rank)));
+        part->gain = lesser(part->gain, replay->lines[rank_index(job, rank)].gain +
+                                            (double)(part->finish - aligned_finish(job, rank)));
     }
     double largest = 0;
     for (size_t i = 0; i < job->ranks.count; i++)
@@ -211,11 +222,13 @@ static double finish_gain(Replay *replay)
 
 static double run(const Job *job, const Fix *fix)
 {
-    Replay replay = {job, fix, NEW(Line, job->ranks.count), NEW(float, job->op_count), NEW(float, job->matches.count)};
+    Replay replay = {job, fix, NEW(Line, job->ranks.count), NEW(float, job->op_count),
+                     NEW(float, job->matches.count)};
     for (size_t i = 0; i < job->matches.count; i++)
         replay.end_gains[i] = INFINITY;
     VEC_EACH (index, job->replay_order)
-        replay.end_gains[*index] = (float)match_gain(&replay, &job->matches.items[*index]) + (fix ? fix->matches[*index] : 0);
+        replay.end_gains[*index] = (float)match_gain(&replay, &job->matches.items[*index]) +
+                                   (fix ? fix->matches[*index] : 0);
     double gain = finish_gain(&replay);
     free(replay.lines);
     free(replay.issue_gains);

@@ -33,14 +33,16 @@ static Excess excess_over_peers(const Job *job, const Normals *normals, const Ra
     int64_t floor = step_share(job, least_excess);
     for (uint32_t i = 0; i < rank->digest->steps.count; i++) {
         const RankStep *step = job_step(job, rank, i);
-        const Normal *normal = step->slot == NONE ? NULL : normal_of(normals, rank->stage, step->slot);
+        const Normal *normal =
+            step->slot == NONE ? NULL : normal_of(normals, rank->stage, step->slot);
         if (!normal || !normal->example_count || !step->excess)
             continue;
         int64_t compute = step->compute - normal->compute;
         int64_t idle = step->idle - normal->idle;
         lean[0] += compute - normal->compute_margin / 2;
         lean[1] += idle - max64(normal->idle_margin, floor) / 2;
-        if (step->excess < floor || (compute <= normal->compute_margin && idle <= max64(normal->idle_margin, floor)))
+        if (step->excess < floor ||
+            (compute <= normal->compute_margin && idle <= max64(normal->idle_margin, floor)))
             continue;
         excess.compute += compute / (int64_t)normals->slots;
         excess.idle += idle / (int64_t)normals->slots;
@@ -48,7 +50,10 @@ static Excess excess_over_peers(const Job *job, const Normals *normals, const Ra
         if (step->excess > excess.peak) {
             excess.peak = step->excess;
             excess.worst_step = i;
-            excess.normal_rank = normal->examples[0].rank == rank_index(job, rank) && normal->runner_up != NONE ? normal->runner_up : normal->examples[0].rank;
+            excess.normal_rank =
+                normal->examples[0].rank == rank_index(job, rank) && normal->runner_up != NONE
+                    ? normal->runner_up
+                    : normal->examples[0].rank;
         }
     }
     /* A rank with no peer can neither confirm nor deny that its replica has more work. */
@@ -69,7 +74,8 @@ static StageWork stage_work(const Normals *normals, uint32_t stage)
     for (uint32_t slot = 0; slot < normals->slots; slot++) {
         const Normal *normal = normal_of(normals, stage, slot);
         if (normal->example_count) {
-            work = (StageWork){work.compute + normal->compute, work.idle + normal->idle, normal->examples[0].rank};
+            work = (StageWork){work.compute + normal->compute, work.idle + normal->idle,
+                               normal->examples[0].rank};
             count++;
         }
     }
@@ -102,7 +108,9 @@ static void excess_over_stages(const Job *job, const Normals *normals, Excess *e
     StageWork normal = normal_stage(job, normals);
     for (uint32_t stage = 0; stage < job->stage_count; stage++) {
         StageWork work = stage_work(normals, stage);
-        Excess excess = {.compute = work.compute - normal.compute, .idle = work.idle - normal.idle, .normal_rank = normal.example};
+        Excess excess = {.compute = work.compute - normal.compute,
+                         .idle = work.idle - normal.idle,
+                         .normal_rank = normal.example};
         excess.peak = excess.compute + excess.idle;
         excess.leans[0] = ratio_of(excess.compute, normal.compute) > least_stage_compute;
         excess.leans[1] = excess.idle > max64(normal.idle, step_share(job, least_stage_idle));
@@ -127,7 +135,8 @@ static void mark_slow_launchers(const Job *job, Excess *excesses)
             paces[count++] = rank->digest->launch_pace;
     int64_t usual = count ? select_nth(paces, count, (count - 1) / 3) : UNKNOWN;
     for (size_t i = 0; i < job->ranks.count; i++)
-        excesses[i].leans[1] |= ratio_of(job->ranks.items[i].digest->launch_pace, usual) > slow_pace;
+        excesses[i].leans[1] |=
+            ratio_of(job->ranks.items[i].digest->launch_pace, usual) > slow_pace;
     free(paces);
 }
 
@@ -182,11 +191,13 @@ static void add_member(Suspect *suspect, uint32_t rank, Excess *excess)
 }
 
 /* A unit is suspect as a whole if one member stands out and every other leans the same way. */
-static void try_unit(const Job *job, const Unit *unit, SuspectKind kind, Excess *excesses, Suspects *suspects)
+static void try_unit(const Job *job, const Unit *unit, SuspectKind kind, Excess *excesses,
+                     Suspects *suspects)
 {
     for (int idle = 0; idle < 2; idle++) {
         bool stands_out = false;
-        bool unanimous = unit->ranks.count < job->ranks.count && (unit->ranks.count > 1 || unit->pattern == PATTERN_STAGE);
+        bool unanimous = unit->ranks.count < job->ranks.count &&
+                         (unit->ranks.count > 1 || unit->pattern == PATTERN_STAGE);
         VEC_EACH (rank, unit->ranks) {
             const Excess *excess = &excesses[*rank];
             bool own = excess->steps && is_idle(excess) == idle;
@@ -223,7 +234,8 @@ static void group_suspects(const Job *job, SuspectKind kind, Excess *excesses, S
     VEC_FREE(units);
     for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
         if (excesses[rank].steps && !excesses[rank].taken) {
-            Suspect suspect = {.kind = kind, .verdict.pattern = PATTERN_RANK, .idle = is_idle(&excesses[rank])};
+            Suspect suspect = {
+                .kind = kind, .verdict.pattern = PATTERN_RANK, .idle = is_idle(&excesses[rank])};
             add_member(&suspect, rank, &excesses[rank]);
             VEC_PUSH(*suspects, suspect);
         }
@@ -266,7 +278,8 @@ static void merge_wanderers(const Job *job, Suspects *suspects, bool idle)
         }
     }
     for (size_t i = 1; !common && i < wanderers.count; i++)
-        suspect_absorb(&suspects->items[wanderers.items[0]], &suspects->items[wanderers.items[i]], PATTERN_WANDERING);
+        suspect_absorb(&suspects->items[wanderers.items[0]], &suspects->items[wanderers.items[i]],
+                       PATTERN_WANDERING);
     VEC_FREE(wanderers);
 }
 
@@ -288,7 +301,8 @@ static bool is_same_fault(const Job *job, const Suspect *staged, const Suspect *
         return false;
     uint32_t first = staged->staged.items[0];
     if (other->verdict.pattern == PATTERN_REPLICA && job->missing.count)
-        return job->stages[job->ranks.items[first].stage].count == 1 && indices_has(&other->members, first);
+        return job->stages[job->ranks.items[first].stage].count == 1 &&
+               indices_has(&other->members, first);
     uint32_t host = host_of(job, staged);
     return host != NONE && job->hosts.count > 1 && host_of(job, other) == host &&
            staged->staged.count + other->members.count >= job->hosts.items[host].ranks.count &&
@@ -297,10 +311,14 @@ static bool is_same_fault(const Job *job, const Suspect *staged, const Suspect *
 
 static void merge_across_levels(const Job *job, Suspects *suspects, size_t first_staged)
 {
-    for (Suspect *staged = suspects->items + first_staged; staged < suspects->items + suspects->count; staged++)
+    for (Suspect *staged = suspects->items + first_staged;
+         staged < suspects->items + suspects->count; staged++)
         for (Suspect *other = suspects->items; other < suspects->items + first_staged; other++)
             if (is_same_fault(job, staged, other))
-                suspect_absorb(other, staged, other->verdict.pattern == PATTERN_REPLICA && !other->idle ? PATTERN_REPLICA : PATTERN_HOST);
+                suspect_absorb(other, staged,
+                               other->verdict.pattern == PATTERN_REPLICA && !other->idle
+                                   ? PATTERN_REPLICA
+                                   : PATTERN_HOST);
 }
 
 void suspects_of_work(const Job *job, const Normals *normals, Suspects *suspects)
@@ -319,12 +337,16 @@ void suspects_of_work(const Job *job, const Normals *normals, Suspects *suspects
     free(excesses);
 }
 
-static void fix_rank(const Job *job, const Normals *normals, const Suspect *suspect, uint32_t index, Fix *fix)
+static void fix_rank(const Job *job, const Normals *normals, const Suspect *suspect, uint32_t index,
+                     Fix *fix)
 {
     const Rank *rank = &job->ranks.items[index];
     for (uint32_t i = 0; i < rank->digest->steps.count; i++) {
         const RankStep *step = job_step(job, rank, i);
-        if ((step->slot != NONE || (rank->steps_shifted && !is_counted(rank->digest, &rank->digest->steps.items[i]))) && (suspect->verdict.pattern != PATTERN_WANDERING || step->excess >= step_share(job, least_excess)))
+        if ((step->slot != NONE ||
+             (rank->steps_shifted && !is_counted(rank->digest, &rank->digest->steps.items[i]))) &&
+            (suspect->verdict.pattern != PATTERN_WANDERING ||
+             step->excess >= step_share(job, least_excess)))
             fix_like_peers(job, normals, (Sample){index, i}, fix);
     }
     uint32_t normal_rank = stage_work(normals, rank->stage).example;
@@ -332,14 +354,16 @@ static void fix_rank(const Job *job, const Normals *normals, const Suspect *susp
         fix_message_sizes(job, index, normal_rank, fix);
 }
 
-static void fix_stage_rank(const Job *job, const Normals *normals, StageWork normal, uint32_t index, Fix *fix)
+static void fix_stage_rank(const Job *job, const Normals *normals, StageWork normal, uint32_t index,
+                           Fix *fix)
 {
     const Rank *rank = &job->ranks.items[index];
     StageWork work = stage_work(normals, rank->stage);
     for (uint32_t i = 0; i < rank->digest->steps.count; i++) {
         const RankStep *step = job_step(job, rank, i);
         if (step->slot != NONE)
-            fix_scale_step(job, (Sample){index, i}, fmin(1, fmax(0, ratio_of(work.compute - normal.compute, step->compute))),
+            fix_scale_step(job, (Sample){index, i},
+                           fmin(1, fmax(0, ratio_of(work.compute - normal.compute, step->compute))),
                            fmin(1, fmax(0, ratio_of(work.idle - normal.idle, step->idle))), fix);
     }
 }

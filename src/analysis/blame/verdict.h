@@ -7,7 +7,8 @@
 const char *cause_name(Cause cause);
 const char *pattern_name(Pattern pattern);
 
-/* "Rank 40 (node005, device 0) costs every step 118 ms (17%): same shapes, kernels 1.40x slower." */
+/* "Rank 40 (node005, device 0) costs every step 118 ms (17%): same shapes, kernels 1.40x slower."
+ */
 void verdict_headline(const Job *job, const Straggler *straggler, Text *text);
 /* The sentences that follow it; perhaps none. */
 void verdict_detail(const Job *job, const Straggler *straggler, Text *text);

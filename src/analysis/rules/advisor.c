@@ -18,7 +18,8 @@ static void replay_claim(void *context, size_t index)
     const Survey *survey = context;
     const Job *job = survey->job;
     Claim *claim = &survey->claims.items[index];
-    if (known(claim->finding.cost) || !(claim->transfers.count + claim->shares.count + claim->sightings.count))
+    if (known(claim->finding.cost) ||
+        !(claim->transfers.count + claim->shares.count + claim->sightings.count))
         return;
     Fix fix = fix_new(job);
     VEC_EACH (transfer, claim->transfers)
@@ -35,7 +36,8 @@ static void replay_claim(void *context, size_t index)
 static uint32_t content_of(const Rank *rank)
 {
     const File *file = rank->file;
-    return file->observed ? file->observations.contents.items[rank->trace] : rank->digest->identity.content & ~(uint32_t)HAS_OPS;
+    return file->observed ? file->observations.contents.items[rank->trace]
+                          : rank->digest->identity.content & ~(uint32_t)HAS_OPS;
 }
 
 static Outcome check_needs(const Job *job, const Rule *rule)
@@ -56,7 +58,8 @@ static float *billable_transfers(const Job *job)
     for (size_t i = 0; i < job->matches.count; i++) {
         const Match *match = &job->matches.items[i];
         OpRef first = *match_members(job, match);
-        bool counts = job_step(job, &job->ranks.items[first.rank], job_op(job, first)->step)->slot != NONE;
+        bool counts =
+            job_step(job, &job->ranks.items[first.rank], job_op(job, first)->step)->slot != NONE;
         bool unsplit = match->split == SPLIT_BOUND && match->count == 1;
         float doubt = fmaxf(times[i], match->split == SPLIT_BOUND ? match->outside : 0);
         times[i] = counts && !unsplit ? fmaxf(0, (float)match->transfer - doubt) : 0;
@@ -81,7 +84,9 @@ static void keep_finding(const Job *job, Claim *claim, Advice *advice)
     if (known(finding->cost) && finding->cost < claim->least)
         return;
     double share = ratio_of(finding->cost, job->step_time);
-    finding->priority = share >= high_share ? PRIORITY_HIGH : share >= medium_share ? PRIORITY_MEDIUM : PRIORITY_LOW;
+    finding->priority = share >= high_share     ? PRIORITY_HIGH
+                        : share >= medium_share ? PRIORITY_MEDIUM
+                                                : PRIORITY_LOW;
     advice->outcomes[finding->rule].findings++;
     VEC_PUSH(advice->findings, *finding);
     *finding = (Finding){0};
@@ -91,7 +96,9 @@ Advice *advise(const Job *job)
 {
     Advice *advice = NEW(Advice, 1);
     advice->outcomes = NEW(Outcome, rule_count());
-    Survey survey = {.job = job, .unbilled = billable_transfers(job), .stalled = NEW(int64_t, job->step_ids.count)};
+    Survey survey = {.job = job,
+                     .unbilled = billable_transfers(job),
+                     .stalled = NEW(int64_t, job->step_ids.count)};
     for (; survey.rule < rule_count(); survey.rule++) {
         const Rule *rule = rule_at(survey.rule);
         advice->outcomes[survey.rule] = check_needs(job, rule);
@@ -127,16 +134,20 @@ void advice_free(Advice *advice)
 const Finding *advice_cause_of(const Advice *advice, size_t straggler)
 {
     for (size_t i = 0; advice && i < advice->findings.count; i++)
-        if (advice->findings.items[i].straggler == straggler && rule_at(advice->findings.items[i].rule) != &rule_straggler)
+        if (advice->findings.items[i].straggler == straggler &&
+            rule_at(advice->findings.items[i].rule) != &rule_straggler)
             return &advice->findings.items[i];
     return NULL;
 }
 
-bool finding_cites(const Job *job, const Finding *finding, uint32_t rank, const Trace *trace, const EvidenceList *evidence, uint32_t op)
+bool finding_cites(const Job *job, const Finding *finding, uint32_t rank, const Trace *trace,
+                   const EvidenceList *evidence, uint32_t op)
 {
     const Op *cited = &trace->ops.items[op];
     if (finding->matches) {
-        uint32_t match = cited->kind == OP_COMMUNICATION ? *job_match_slot(job, (OpRef){rank, cited->info}) : NONE;
+        uint32_t match = cited->kind == OP_COMMUNICATION
+                             ? *job_match_slot(job, (OpRef){rank, cited->info})
+                             : NONE;
         return match != NONE && finding->matches[match / 8] >> match % 8 & 1;
     }
     if (!rank_list_has(&finding->ranks, job->ranks.items[rank].id))

@@ -38,7 +38,8 @@ void advice_free(Advice *advice);
 /* The finding that explains a straggler, or NULL. `advice` may be NULL. */
 const Finding *advice_cause_of(const Advice *advice, size_t straggler);
 /* Whether an op is among the evidence of a finding. `evidence` is that of the op's trace. */
-bool finding_cites(const Job *job, const Finding *finding, uint32_t rank, const Trace *trace, const EvidenceList *evidence, uint32_t op);
+bool finding_cites(const Job *job, const Finding *finding, uint32_t rank, const Trace *trace,
+                   const EvidenceList *evidence, uint32_t op);
 const char *priority_name(Priority priority);
 
 #endif

@@ -39,25 +39,30 @@ static void core_throttle(Survey *survey)
             if (shortfall > worst) {
                 worst = shortfall;
                 claim.finding.rank = rank_index(job, rank);
-                claim.finding.summary = intern_format("The AI Core clock is throttled: %d MHz under load, against %d", clock, (int)reference);
+                claim.finding.summary =
+                    intern_format("The AI Core clock is throttled: %d MHz under load, against %d",
+                                  clock, (int)reference);
             }
         }
     }
-    claim.finding.advice = intern("Check the card's temperature and power cap (npu-smi info -t temp, -t power), and the server's fans and supplies.");
+    claim.finding.advice = intern("Check the card's temperature and power cap (npu-smi info -t "
+                                  "temp, -t power), and the server's fans and supplies.");
     if (claim.shares.count)
         claim_submit(survey, &claim, CAUSE_DEVICE, INT64_MAX);
 }
 
-const Rule rule_core_throttle = {"core-throttle", HAS_OPS | HAS_CLOCK,
-                                 "While kernels run, a step's clock is 5% below the other ranks' or the rank's own highest.",
-                                 "compute time x the shortfall", .survey = core_throttle};
+const Rule rule_core_throttle = {
+    "core-throttle", HAS_OPS | HAS_CLOCK,
+    "While kernels run, a step's clock is 5% below the other ranks' or the rank's own highest.",
+    "compute time x the shortfall", .survey = core_throttle};
 
 static int64_t *expert_times(const Job *job)
 {
     int64_t *times = NEW(int64_t, job->steps.count);
     VEC_EACH (rank, job->ranks)
         VEC_EACH (total, rank->digest->totals)
-            times[rank->first_step + total->step] += total->family == KERNEL_EXPERT_MATMUL ? total->total : 0;
+            times[rank->first_step + total->step] +=
+                total->family == KERNEL_EXPERT_MATMUL ? total->total : 0;
     return times;
 }
 
@@ -70,7 +75,8 @@ static bool has_slow_device(const Job *job, const Rank *rank)
     return false;
 }
 
-static void claim_hot_experts(const Job *job, const Indices *stage, const int64_t *times, Claim *claim, double *worst)
+static void claim_hot_experts(const Job *job, const Indices *stage, const int64_t *times,
+                              Claim *claim, double *worst)
 {
     typedef struct {
         int64_t sum, count;
@@ -88,7 +94,10 @@ static void claim_hot_experts(const Job *job, const Indices *stage, const int64_
                 double load = mean && pass ? ratio_of(own * mean->count, mean->sum) : 0;
                 if (!(load >= 1.15) || has_slow_device(job, rank))
                     continue;
-                VEC_PUSH(claim->shares, (struct StepShare){{*index, i}, fmin(1, ratio_of(own - mean->sum / mean->count, step->compute))});
+                VEC_PUSH(claim->shares,
+                         (struct StepShare){
+                             {*index, i},
+                             fmin(1, ratio_of(own - mean->sum / mean->count, step->compute))});
                 VEC_PUSH(claim->finding.ranks, rank->id);
                 claim->finding.rank = load > *worst ? *index : claim->finding.rank;
                 *worst = fmax(*worst, load);
@@ -109,16 +118,23 @@ static void expert_imbalance(Survey *survey)
     free(times);
     if (!claim.shares.count)
         return;
-    claim.finding.summary = intern_format("Experts are unevenly loaded: rank %d spends %.2fx the mean time in grouped matmuls", job->ranks.items[claim.finding.rank].id, worst);
-    claim.finding.advice = intern("Raise the router's balancing loss (--moe-aux-loss-coeff), cap expert capacity, or spread the hot experts over ranks.");
+    claim.finding.summary = intern_format(
+        "Experts are unevenly loaded: rank %d spends %.2fx the mean time in grouped matmuls",
+        job->ranks.items[claim.finding.rank].id, worst);
+    claim.finding.advice = intern("Raise the router's balancing loss (--moe-aux-loss-coeff), cap "
+                                  "expert capacity, or spread the hot experts over ranks.");
     int64_t amount = 0;
     VEC_EACH (share, claim.shares)
-        amount += rounded(share->share * (double)job_step(job, &job->ranks.items[share->step.rank], share->step.step)->compute);
+        amount += rounded(
+            share->share *
+            (double)job_step(job, &job->ranks.items[share->step.rank], share->step.step)->compute);
     claim_submit(survey, &claim, CAUSE_WORKLOAD, amount / (int64_t)job->step_ids.count);
 }
 
-const Rule rule_expert_imbalance = {"expert-imbalance", HAS_OPS, "In a step, a rank's grouped matmuls take 15% longer than the mean of its stage.",
-                                    "their time above the mean", .survey = expert_imbalance};
+const Rule rule_expert_imbalance = {
+    "expert-imbalance", HAS_OPS,
+    "In a step, a rank's grouped matmuls take 15% longer than the mean of its stage.",
+    "their time above the mean", .survey = expert_imbalance};
 
 /* The rank that waits least for other stages waits only for the schedule. */
 static void pipeline_bubble(Survey *survey)
@@ -130,8 +146,10 @@ static void pipeline_bubble(Survey *survey)
     int64_t least = INT64_MAX;
     for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
         int64_t wait = 0;
-        for (OpRef ref = {rank, 0}; ref.op < job->ranks.items[rank].digest->comm.ops.count; ref.op++) {
-            if (group_spans_stages(job, job_op_group(job, ref)) && job_step(job, &job->ranks.items[rank], job_op(job, ref)->step)->slot != NONE) {
+        for (OpRef ref = {rank, 0}; ref.op < job->ranks.items[rank].digest->comm.ops.count;
+             ref.op++) {
+            if (group_spans_stages(job, job_op_group(job, ref)) &&
+                job_step(job, &job->ranks.items[rank], job_op(job, ref)->step)->slot != NONE) {
                 wait += max64(0, op_exposed_wait(job, ref));
                 claim_transfer(survey, &claim, *job_match_slot(job, ref), 0);
             }
@@ -144,12 +162,16 @@ static void pipeline_bubble(Survey *survey)
     }
     claim.finding.cost = least == INT64_MAX ? 0 : least / (int64_t)job->step_ids.count;
     claim.least = max64(1, step_share(job, 0.01));
-    claim.finding.summary = intern_format("The pipeline of %zu stages fills and drains: every rank waits at least %s a step", job->stage_count, duration_text(claim.finding.cost).text);
-    claim.finding.advice = intern("Use more micro-batches a step, or the interleaved schedule (--num-layers-per-virtual-pipeline-stage).");
+    claim.finding.summary = intern_format(
+        "The pipeline of %zu stages fills and drains: every rank waits at least %s a step",
+        job->stage_count, duration_text(claim.finding.cost).text);
+    claim.finding.advice = intern("Use more micro-batches a step, or the interleaved schedule "
+                                  "(--num-layers-per-virtual-pipeline-stage).");
     claim_submit(survey, &claim, CAUSE_UNKNOWN, 0);
 }
 
-const Rule rule_pipeline_bubble = {"pipeline-bubble", HAS_COMM, "Every rank waits for other stages for 1% of the step.",
+const Rule rule_pipeline_bubble = {"pipeline-bubble", HAS_COMM,
+                                   "Every rank waits for other stages for 1% of the step.",
                                    "the least such wait of any rank", .survey = pipeline_bubble};
 
 static void straggler(Survey *survey)
@@ -163,16 +185,24 @@ static void straggler(Survey *survey)
         Text summary = {0};
         verdict_headline(job, culprit, &summary);
         summary.length--; /* its full stop */
-        claim.finding = (Finding){survey->rule, 0, text_finish(&summary), intern(verdict_advice(culprit)), .cost = culprit->saving,
-                                  .rank = culprit->rank, .step = culprit->step, .straggler = i};
+        claim.finding = (Finding){survey->rule,
+                                  0,
+                                  text_finish(&summary),
+                                  intern(verdict_advice(culprit)),
+                                  .cost = culprit->saving,
+                                  .rank = culprit->rank,
+                                  .step = culprit->step,
+                                  .straggler = i};
         VEC_EACH (id, culprit->ranks)
             VEC_PUSH(claim.finding.ranks, *id);
         claim_submit(survey, &claim, CAUSE_UNKNOWN, 0);
     }
 }
 
-const Rule rule_straggler = {"straggler", HAS_COMM, "The verdict names a culprit, and no rule above accounts for half of its cost.",
-                             "the verdict's saving", .survey = straggler};
+const Rule rule_straggler = {
+    "straggler", HAS_COMM,
+    "The verdict names a culprit, and no rule above accounts for half of its cost.",
+    "the verdict's saving", .survey = straggler};
 
 /* Per step slot: its length, and the most that a culprit delays it. */
 typedef struct {
@@ -193,9 +223,12 @@ static Slot *measure_slots(const Job *job)
             const RankStep *step = job_step(job, rank, i);
             if (step->slot == NONE)
                 continue;
-            int64_t length = rank->digest->identity.content & HAS_OPS ? device_step_length(rank->digest, i) : step->time.of[FIGURE_STEP];
+            int64_t length = rank->digest->identity.content & HAS_OPS
+                                 ? device_step_length(rank->digest, i)
+                                 : step->time.of[FIGURE_STEP];
             VEC_PUSH(lengths, (SortKey){max64(0, length), step->slot});
-            slots[step->slot].delay = max64(slots[step->slot].delay, is_culprit ? step->time.of[FIGURE_DELAY] : 0);
+            slots[step->slot].delay =
+                max64(slots[step->slot].delay, is_culprit ? step->time.of[FIGURE_DELAY] : 0);
         }
     }
     VEC_SORT_BY(lengths, key);
@@ -231,7 +264,8 @@ static void step_outlier(Survey *survey)
         int64_t excess = slots[i].length - usual;
         worst = slots[i].length > slots[worst].length ? i : worst;
         outliers += excess * 5 > usual;
-        if (excess * 5 > usual && max64(survey->stalled[i], slots[i].delay - usual_delay) * 2 < excess)
+        if (excess * 5 > usual &&
+            max64(survey->stalled[i], slots[i].delay - usual_delay) * 2 < excess)
             unexplained += excess;
     }
     if (outliers) {
@@ -241,15 +275,20 @@ static void step_outlier(Survey *survey)
         claim.finding.rank = 0;
         claim.finding.step = rank_find_step(job->ranks.items, job->step_ids.items[worst]);
         claim.finding.cost = unexplained ? unexplained / (int64_t)count : UNKNOWN;
-        claim.finding.summary = intern_format("Step %lld takes %s, against a median of %s; %d of %zu steps are slow%s", (long long)job->step_ids.items[worst],
-                                              duration_text(slots[worst].length).text, duration_text(usual).text, outliers, count,
-                                              unexplained ? "" : ", for reasons billed in other findings");
-        claim.finding.advice = intern("Compare that step with the others (c on it), and look for periodic work: checkpoints, evaluation, logging.");
+        claim.finding.summary = intern_format(
+            "Step %lld takes %s, against a median of %s; %d of %zu steps are slow%s",
+            (long long)job->step_ids.items[worst], duration_text(slots[worst].length).text,
+            duration_text(usual).text, outliers, count,
+            unexplained ? "" : ", for reasons billed in other findings");
+        claim.finding.advice = intern("Compare that step with the others (c on it), and look for "
+                                      "periodic work: checkpoints, evaluation, logging.");
         claim_submit(survey, &claim, CAUSE_UNKNOWN, 0);
     }
     free(values);
     free(slots);
 }
 
-const Rule rule_step_outlier = {"step-outlier", HAS_STEPS, "Of three or more steps, one takes 20% longer on the device than the median.",
-                                "the excess that no other finding explains, over all steps", .survey = step_outlier};
+const Rule rule_step_outlier = {
+    "step-outlier", HAS_STEPS,
+    "Of three or more steps, one takes 20% longer on the device than the median.",
+    "the excess that no other finding explains, over all steps", .survey = step_outlier};

@@ -10,7 +10,8 @@ static const struct {
     const char *fused;
     const char *ops[LONGEST_PATTERN + 1];
 } patterns[] = {
-    {"torch_npu.npu_fusion_attention", {"matmul|bmm|baddbmm", "?mul|div", "?add|masked_fill", "softmax", "?dropout", "matmul|bmm"}},
+    {"torch_npu.npu_fusion_attention",
+     {"matmul|bmm|baddbmm", "?mul|div", "?add|masked_fill", "softmax", "?dropout", "matmul|bmm"}},
     {"torch_npu.npu_rms_norm", {"pow", "mean", "add", "rsqrt", "mul", "?mul"}},
     {"torch_npu.npu_rotary_mul", {"?mul", "?chunk", "neg", "cat", "mul", "add"}},
     {"torch_npu.npu_swiglu", {"?chunk|split", "silu", "mul"}},
@@ -23,7 +24,8 @@ static const struct {
 };
 
 /* They move no data, or only convert it, and may stand anywhere in a pattern. */
-static const char transparent_ops[] = "to|view|reshape|transpose|permute|t|contiguous|slice|select|unsqueeze|squeeze|expand|detach|type_as|empty";
+static const char transparent_ops[] = "to|view|reshape|transpose|permute|t|contiguous|slice|select|"
+                                      "unsqueeze|squeeze|expand|detach|type_as|empty";
 
 static bool is_one_of(const char *op, const char *choices)
 {
@@ -50,7 +52,8 @@ static Word word_for(const char *name)
     word.transparent = is_one_of(name, transparent_ops);
     for (size_t p = 0; p < COUNT_OF(patterns); p++)
         for (size_t i = 0; patterns[p].ops[i]; i++)
-            word.fits[p] |= (uint8_t)(is_one_of(name, patterns[p].ops[i] + (*patterns[p].ops[i] == '?')) << i);
+            word.fits[p] |=
+                (uint8_t)(is_one_of(name, patterns[p].ops[i] + (*patterns[p].ops[i] == '?')) << i);
     return word;
 }
 
@@ -62,7 +65,7 @@ typedef struct {
 typedef struct {
     VEC(Word) words;
     VEC(Outermost) sequence; /* by thread, then time */
-    uint32_t *outermost_of;   /* per call: the outermost op around it, by call index, or NONE */
+    uint32_t *outermost_of;  /* per call: the outermost op around it, by call index, or NONE */
 } Sentence;
 
 static Sentence read_sentence(const Host *host)
@@ -71,7 +74,8 @@ static Sentence read_sentence(const Host *host)
     IdMap words = {0};
     for (uint32_t i = 0; i < host->calls.count; i++) {
         const HostCall *call = &host->calls.items[i];
-        sentence.outermost_of[i] = call->parent == NONE ? NONE : sentence.outermost_of[call->parent];
+        sentence.outermost_of[i] =
+            call->parent == NONE ? NONE : sentence.outermost_of[call->parent];
         if (call->layer != LAYER_FRAMEWORK || sentence.outermost_of[i] != NONE)
             continue;
         uint32_t word = id_map_index(&words, call->name);
@@ -111,13 +115,15 @@ typedef struct {
 } Mark;
 
 /* A fused op still does the matmuls, and one pass over the data: that of the first kernel. */
-static void bill_marked(Inspection *inspection, const Sentence *sentence, const Mark *marks, Draft *drafts)
+static void bill_marked(Inspection *inspection, const Sentence *sentence, const Mark *marks,
+                        Draft *drafts)
 {
     const Trace *trace = inspection->trace;
     for (size_t i = 0; i < trace->ops.count; i++) {
         const Op *op = &trace->ops.items[i];
         const HostCall *call = op->kind == OP_COMPUTE ? op_framework_call(trace, op) : NULL;
-        uint32_t outermost = call ? sentence->outermost_of[call - trace->profile->host.calls.items] : NONE;
+        uint32_t outermost =
+            call ? sentence->outermost_of[call - trace->profile->host.calls.items] : NONE;
         if (outermost != NONE && marks[outermost].pattern)
             bill_op(inspection, &drafts[marks[outermost].pattern - 1], i,
                     !marks[outermost].first && op_kernel(trace, op)->family != KERNEL_MATMUL);
@@ -135,7 +141,9 @@ static void affinity_api(Inspection *inspection)
     for (size_t at = 0, length = 0; at < sentence.sequence.count; at += length ? length : 1) {
         size_t pattern = 0;
         for (length = 0; !length && pattern < COUNT_OF(patterns); pattern++)
-            length = sentence.words.items[sentence.sequence.items[at].word].fits[pattern] ? match_length(&sentence, at, pattern) : 0;
+            length = sentence.words.items[sentence.sequence.items[at].word].fits[pattern]
+                         ? match_length(&sentence, at, pattern)
+                         : 0;
         for (size_t i = 0; i < length; i++)
             marks[sentence.sequence.items[at + i].call] = (Mark){(uint8_t)pattern, !i};
         counts[pattern - 1] += length > 0;
@@ -148,18 +156,22 @@ static void affinity_api(Inspection *inspection)
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (counts[i])
             report(inspection, &drafts[i], intern(patterns[i].fused),
-                   intern_format("Separate ops match %s: %s", patterns[i].fused, count_per_step(inspection, counts[i], "time").text),
-                   str_text(intern_format("If each of these ops feeds the next, call %s instead.", patterns[i].fused)));
+                   intern_format("Separate ops match %s: %s", patterns[i].fused,
+                                 count_per_step(inspection, counts[i], "time").text),
+                   str_text(intern_format("If each of these ops feeds the next, call %s instead.",
+                                          patterns[i].fused)));
     free(marks);
     VEC_FREE(sentence.words);
     VEC_FREE(sentence.sequence);
     free(sentence.outermost_of);
 }
 
-const Rule rule_affinity_api = {"affinity-api", HAS_OPS | HAS_FRAMEWORK,
-                                "Outermost aten ops in a row on one thread spell a fused op: attention, RMSNorm, rotary, SwiGLU, GeGLU, "
-                                "masked softmax, add + LayerNorm, GroupNorm + SiLU, addmm or gradient clipping.",
-                                "their kernels, except matmuls and the first op's", .inspect = affinity_api};
+const Rule rule_affinity_api = {
+    "affinity-api", HAS_OPS | HAS_FRAMEWORK,
+    "Outermost aten ops in a row on one thread spell a fused op: attention, RMSNorm, rotary, "
+    "SwiGLU, GeGLU, "
+    "masked softmax, add + LayerNorm, GroupNorm + SiLU, addmm or gradient clipping.",
+    "their kernels, except matmuls and the first op's", .inspect = affinity_api};
 
 /* The ops issued inside calls with a role, and one such call. */
 static const HostCall *ops_within(const Inspection *inspection, CallRole role, Indices *ops)
@@ -191,24 +203,29 @@ static void affinity_optimizer(Inspection *inspection)
     const char *name = call ? strchr(str_text(call->name), '#') + 1 : "";
     int length = (int)strcspn(name, ".");
     bool fused = !call || strstr(name, "Fused") ||
-                 !is_one_of(str_text(intern_bytes(name, (size_t)length)), "Adam|AdamW|AdamP|BertAdam|SGD|Adadelta|Lamb|RMSprop|RMSpropTF");
+                 !is_one_of(str_text(intern_bytes(name, (size_t)length)),
+                            "Adam|AdamW|AdamP|BertAdam|SGD|Adadelta|Lamb|RMSprop|RMSpropTF");
     VEC_EACH (op, ops)
-        fused |= trace->ops.items[*op].kind == OP_COMPUTE && op_kernel(trace, &trace->ops.items[*op])->family == KERNEL_OPTIMIZER;
+        fused |= trace->ops.items[*op].kind == OP_COMPUTE &&
+                 op_kernel(trace, &trace->ops.items[*op])->family == KERNEL_OPTIMIZER;
     if (!fused) {
         Draft draft = DRAFT;
         VEC_EACH (op, ops) /* a short kernel is all start-up time, which merging removes */
             if (trace->ops.items[*op].kind == OP_COMPUTE)
-                bill_op(inspection, &draft, *op, op_duration(&trace->ops.items[*op]) < LEAST_KERNEL);
+                bill_op(inspection, &draft, *op,
+                        op_duration(&trace->ops.items[*op]) < LEAST_KERNEL);
         report(inspection, &draft, 0,
-               intern_format("%.*s updates one tensor at a time: %s", length, name, count_per_step(inspection, draft.count, "kernel").text),
+               intern_format("%.*s updates one tensor at a time: %s", length, name,
+                             count_per_step(inspection, draft.count, "kernel").text),
                str_text(intern_format("Use torch_npu.optim.NpuFused%.*s.", length, name)));
     }
     VEC_FREE(ops);
 }
 
-const Rule rule_affinity_optimizer = {"affinity-optimizer", HAS_OPS | HAS_FRAMEWORK,
-                                      "An optimizer with an NpuFused form takes a step without any fused or foreach kernel.",
-                                      "its kernels under 20 us", .inspect = affinity_optimizer};
+const Rule rule_affinity_optimizer = {
+    "affinity-optimizer", HAS_OPS | HAS_FRAMEWORK,
+    "An optimizer with an NpuFused form takes a step without any fused or foreach kernel.",
+    "its kernels under 20 us", .inspect = affinity_optimizer};
 
 static void sync_batchnorm(Inspection *inspection)
 {
@@ -228,12 +245,15 @@ static void sync_batchnorm(Inspection *inspection)
         int64_t total = count ? median(lengths, count) * draft.count : 0;
         draft.saving = (Saving){.exchanges = total, .total = total, .estimated = count};
         report(inspection, &draft, 0,
-               intern_format("SyncBatchNorm stops all ranks in every layer: %s", count_per_step(inspection, draft.count, "collective").text),
-               "Use plain BatchNorm if each rank's batch is large enough, or synchronise within a host only (process_group=...).");
+               intern_format("SyncBatchNorm stops all ranks in every layer: %s",
+                             count_per_step(inspection, draft.count, "collective").text),
+               "Use plain BatchNorm if each rank's batch is large enough, or synchronise within a "
+               "host only (process_group=...).");
         free(lengths);
     }
     VEC_FREE(ops);
 }
 
-const Rule rule_sync_batchnorm = {"sync-batchnorm", HAS_OPS | HAS_FRAMEWORK, "SyncBatchNorm is called.",
-                                  "its collectives, each at their median length", .inspect = sync_batchnorm};
+const Rule rule_sync_batchnorm = {
+    "sync-batchnorm", HAS_OPS | HAS_FRAMEWORK, "SyncBatchNorm is called.",
+    "its collectives, each at their median length", .inspect = sync_batchnorm};

@@ -9,11 +9,13 @@ static const struct {
     const char *fused;
     const char *types[LONGEST_RUN];
 } chains[] = {
-    {"torch_npu.npu_rms_norm", {"Cast", "Square", "MemSet", "ReduceMean", "Add", "Rsqrt", "Mul", "Cast", "Mul"}},
+    {"torch_npu.npu_rms_norm",
+     {"Cast", "Square", "MemSet", "ReduceMean", "Add", "Rsqrt", "Mul", "Cast", "Mul"}},
     {"torch_npu.npu_rotary_mul", {"Mul", "Slice", "Neg", "Slice", "ConcatD", "Cast", "Mul", "Add"}},
     {"torch_npu.npu_rotary_mul", {"Mul", "AsStrided", "Neg", "AsStrided", "ConcatD", "Mul", "Add"}},
     {"torch_npu.npu_rotary_mul", {"Mul", "Slice", "Neg", "Slice", "ConcatD", "Mul", "Add"}},
-    {"one GatherElements along the original axis", {"Transpose", "Transpose", "GatherElement", "Transpose"}},
+    {"one GatherElements along the original axis",
+     {"Transpose", "Transpose", "GatherElement", "Transpose"}},
     {"LayerNorm in the input's dtype", {"Cast", "LayerNorm", "Cast"}},
 };
 
@@ -56,7 +58,8 @@ static RunKey chain_at(const Search *search, const Op *ops, size_t room)
     for (uint32_t chain = 0; opens >> chain; chain++) {
         const char *const *types = chains[chain].types;
         uint32_t length = 0;
-        while (opens >> chain & 1 && types[length] && length < room && ops[length].kind == OP_COMPUTE &&
+        while (opens >> chain & 1 && types[length] && length < room &&
+               ops[length].kind == OP_COMPUTE &&
                has_type(&search->inspection->kernels[ops[length].info], types[length]))
             length++;
         if (!types[length])
@@ -72,8 +75,10 @@ static void find_runs(Search *search)
         const Op *ops = &trace->ops.items[at];
         size_t room = min_size(LONGEST_RUN, trace->ops.count - at);
         RunKey key = chain_at(search, ops, room);
-        while (key.chain == NONE && key.length < room && is_small_work(search->inspection, &ops[key.length], ops) &&
-               (!key.length || !chain_at(search, &ops[key.length], trace->ops.count - at - key.length).length))
+        while (key.chain == NONE && key.length < room &&
+               is_small_work(search->inspection, &ops[key.length], ops) &&
+               (!key.length ||
+                !chain_at(search, &ops[key.length], trace->ops.count - at - key.length).length))
             key.length++;
         if (key.length >= SHORTEST_RUN) {
             int64_t busy = 0;
@@ -85,7 +90,8 @@ static void find_runs(Search *search)
             if (index == search->runs.count)
                 VEC_PUSH(search->runs, (Run){.key = key});
             Run *run = &search->runs.items[index];
-            *run = (Run){key, run->count + 1, run->busy + busy, run->wall + ops[key.length - 1].end - ops->start};
+            *run = (Run){key, run->count + 1, run->busy + busy,
+                         run->wall + ops[key.length - 1].end - ops->start};
             VEC_PUSH(search->instances, (SortKey){index, at});
         }
         at += key.length ? key.length : 1;
@@ -106,7 +112,9 @@ static const char *why_fuse(const Inspection *inspection, const Run *run)
     }
     if (run->count < LEAST_REPEATS || run->wall * 100 < inspection->length)
         return NULL;
-    return run->busy * 10 < run->wall * 4 ? "is mostly launch gaps" : copies ? "is mostly loads and stores" : NULL;
+    return run->busy * 10 < run->wall * 4 ? "is mostly launch gaps"
+           : copies                       ? "is mostly loads and stores"
+                                          : NULL;
 }
 
 static void report_runs(Search *search, const Run *worst)
@@ -127,10 +135,13 @@ static void report_runs(Search *search, const Run *worst)
         text_separate(&types, ", ");
         text_add(&types, str_text(kernel_label(&inspection->kernels[worst->key.kernels[i]])));
     }
-    report(inspection, &draft, 0,
-           intern_format("The run %s %s: %s", types.bytes, why_fuse(inspection, worst), count_per_step(inspection, worst->count, "time").text),
-           worst->key.chain == NONE ? "Replace the run by one fused kernel, or compile that part of the model into a graph."
-                                    : str_text(intern_format("Use %s.", chains[worst->key.chain].fused)));
+    report(
+        inspection, &draft, 0,
+        intern_format("The run %s %s: %s", types.bytes, why_fuse(inspection, worst),
+                      count_per_step(inspection, worst->count, "time").text),
+        worst->key.chain == NONE
+            ? "Replace the run by one fused kernel, or compile that part of the model into a graph."
+            : str_text(intern_format("Use %s.", chains[worst->key.chain].fused)));
     text_free(&types);
 }
 
@@ -139,7 +150,8 @@ static void fusible_run(Inspection *inspection)
     Search search = {.inspection = inspection, .opens = NEW(uint8_t, inspection->kernel_count)};
     for (size_t i = 0; i < inspection->kernel_count; i++)
         for (size_t chain = 0; chain < COUNT_OF(chains); chain++)
-            search.opens[i] |= (uint8_t)(has_type(&inspection->kernels[i], chains[chain].types[0]) << chain);
+            search.opens[i] |=
+                (uint8_t)(has_type(&inspection->kernels[i], chains[chain].types[0]) << chain);
     find_runs(&search);
     const Run *worst = NULL;
     VEC_EACH (run, search.runs) {
@@ -156,7 +168,9 @@ static void fusible_run(Inspection *inspection)
     VEC_FREE(search.instances);
 }
 
-const Rule rule_fusible_run = {"fusible-run", HAS_OPS | HAS_KERNEL_INFO,
-                               "A known chain (RMSNorm, RotaryMul, LayerNorm, GatherElements) occurs; or 3 to 10 vector kernels recur 6 times, "
-                               "span 1% of the time, and are under 40% busy or all bound by loads and stores.",
-                               "all but the longest kernel of each run; launch-bound bills the gaps", .inspect = fusible_run};
+const Rule rule_fusible_run = {
+    "fusible-run", HAS_OPS | HAS_KERNEL_INFO,
+    "A known chain (RMSNorm, RotaryMul, LayerNorm, GatherElements) occurs; or 3 to 10 vector "
+    "kernels recur 6 times, "
+    "span 1% of the time, and are under 40% busy or all bound by loads and stores.",
+    "all but the longest kernel of each run; launch-bound bills the gaps", .inspect = fusible_run};

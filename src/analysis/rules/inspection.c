@@ -28,7 +28,8 @@ static void add_saving(Draft *draft, int64_t time, int64_t length, WorkKind kind
             draft->smallest = i;
 }
 
-static void cite(const Inspection *inspection, Draft *draft, int64_t amount, uint32_t op, uint32_t call)
+static void cite(const Inspection *inspection, Draft *draft, int64_t amount, uint32_t op,
+                 uint32_t call)
 {
     if (!draft->count++ || amount > draft->largest) {
         draft->largest = amount;
@@ -46,12 +47,15 @@ void bill_op(Inspection *inspection, Draft *draft, size_t op, double share)
         return;
     int64_t amount = (int64_t)((double)inspection->unbilled[op] * share);
     inspection->unbilled[op] -= amount;
-    add_saving(draft, billed->start + op_duration(billed) / 2, amount, inspection->overlapped[op] ? WORK_OVERLAPPED_COMPUTE : WORK_COMPUTE);
+    add_saving(draft, billed->start + op_duration(billed) / 2, amount,
+               inspection->overlapped[op] ? WORK_OVERLAPPED_COMPUTE : WORK_COMPUTE);
     draft->saving.estimated |= share > 0;
     cite(inspection, draft, amount, (uint32_t)op, NONE);
 }
 
-const Kernel *bill_kernels(Inspection *inspection, Draft *draft, double (*share_of)(const void *, const Kernel *, KernelUse), const void *context)
+const Kernel *bill_kernels(Inspection *inspection, Draft *draft,
+                           double (*share_of)(const void *, const Kernel *, KernelUse),
+                           const void *context)
 {
     const Trace *trace = inspection->trace;
     double *shares = NEW(double, inspection->kernel_count);
@@ -71,7 +75,8 @@ const Kernel *bill_kernels(Inspection *inspection, Draft *draft, double (*share_
         if (trace->ops.items[i].kind == OP_COMPUTE && !isnan(shares[trace->ops.items[i].info]))
             bill_op(inspection, draft, i, fmin(1, fmax(0, shares[trace->ops.items[i].info])));
     /* The source line that is reported must be that of the kernel that is named. */
-    for (uint32_t i = 0; worst && draft->op != NONE && op_kernel(trace, &trace->ops.items[draft->op]) != worst; i++)
+    for (uint32_t i = 0;
+         worst && draft->op != NONE && op_kernel(trace, &trace->ops.items[draft->op]) != worst; i++)
         draft->op = i;
     free(shares);
     return worst;
@@ -80,7 +85,8 @@ const Kernel *bill_kernels(Inspection *inspection, Draft *draft, double (*share_
 void draft_absorb(Draft *draft, Draft *other)
 {
     for (size_t i = 0; i < PLACED_SAVINGS; i++)
-        add_saving(draft, other->saving.placed[i].time, other->saving.placed[i].length, other->saving.placed[i].kind);
+        add_saving(draft, other->saving.placed[i].time, other->saving.placed[i].length,
+                   other->saving.placed[i].kind);
     for (WorkKind kind = 0; kind < WORK_KINDS; kind++) {
         draft->saving.spread[kind] += other->saving.spread[kind];
         draft->saving.total += other->saving.spread[kind];
@@ -98,7 +104,9 @@ static const HostCall *framework_call_around(const Host *host, const HostCall *c
 {
     enum { CALLS_SEARCHED = 4096 };
     const HostCall *at = call;
-    for (size_t back = 0; back < CALLS_SEARCHED && at > host->calls.items && (at->thread != call->thread || at->layer == LAYER_RUNTIME); back++)
+    for (size_t back = 0; back < CALLS_SEARCHED && at > host->calls.items &&
+                          (at->thread != call->thread || at->layer == LAYER_RUNTIME);
+         back++)
         at--;
     while (at && at->end < call->start)
         at = host_call(host, at->parent);
@@ -110,7 +118,9 @@ static Str source_line(const Trace *trace, const Draft *draft)
     const Host *host = &trace->profile->host;
     if (draft->call != NONE)
         return host_source_line(host, framework_call_around(host, &host->calls.items[draft->call]));
-    return draft->op == NONE ? 0 : host_source_line(host, op_framework_call(trace, &trace->ops.items[draft->op]));
+    return draft->op == NONE
+               ? 0
+               : host_source_line(host, op_framework_call(trace, &trace->ops.items[draft->op]));
 }
 
 void report(Inspection *inspection, Draft *draft, Str subject, Str summary, const char *advice)
@@ -118,9 +128,13 @@ void report(Inspection *inspection, Draft *draft, Str subject, Str summary, cons
     const Trace *trace = inspection->trace;
     Str line = source_line(trace, draft);
     if (inspection->observations)
-        VEC_PUSH(inspection->observations->observations,
-                 (Observation){(uint32_t)(trace - trace->profile->traces.items), inspection->rule, subject, summary,
-                               line ? intern_format("%s The costliest is at %s.", advice, str_text(line)) : intern(advice), draft->saving, draft->count > 0});
+        VEC_PUSH(
+            inspection->observations->observations,
+            (Observation){(uint32_t)(trace - trace->profile->traces.items), inspection->rule,
+                          subject, summary,
+                          line ? intern_format("%s The costliest is at %s.", advice, str_text(line))
+                               : intern(advice),
+                          draft->saving, draft->count > 0});
     if (inspection->evidence) {
         indices_sort(&draft->ops);
         VEC_PUSH(*inspection->evidence, (Evidence){inspection->rule, subject, draft->ops});
@@ -136,9 +150,11 @@ Label per_step(const Inspection *inspection, int64_t time)
 Label count_per_step(const Inspection *inspection, int64_t count, const char *noun)
 {
     Label label;
-    bool each_step = count >= inspection->steps && (inspection->trace->identity.content & HAS_STEPS);
+    bool each_step =
+        count >= inspection->steps && (inspection->trace->identity.content & HAS_STEPS);
     int shown = (int)(each_step ? (count + inspection->steps / 2) / inspection->steps : count);
-    snprintf(label.text, sizeof label.text, "%d %.10s%s%s", shown, noun, plural((size_t)shown), each_step ? " a step" : "");
+    snprintf(label.text, sizeof label.text, "%d %.10s%s%s", shown, noun, plural((size_t)shown),
+             each_step ? " a step" : "");
     return label;
 }
 
@@ -180,15 +196,22 @@ static void measure(Inspection *inspection)
     for (GapCause cause = 0; cause < GAP_CAUSES; cause++)
         inspection->gaps[cause] = DRAFT;
     gaps_each(trace, bill_gap, inspection);
-    inspection->starved = inspection->gaps[GAP_LAUNCH].saving.total + inspection->gaps[GAP_SYNC].saving.total + inspection->gaps[GAP_COMPILE].saving.total;
+    inspection->starved = inspection->gaps[GAP_LAUNCH].saving.total +
+                          inspection->gaps[GAP_SYNC].saving.total +
+                          inspection->gaps[GAP_COMPILE].saving.total;
 }
 
 static void inspect(const Trace *trace, Observations *observations, EvidenceList *evidence)
 {
     size_t kernels = trace->profile->kernels.count;
-    Inspection inspection = {.trace = trace, .kernels = trace->profile->kernels.items, .uses = NEW(KernelUse, kernels),
-                             .kernel_count = kernels, .unbilled = serial_times(trace, false),
-                             .overlapped = NEW(bool, trace->ops.count), .observations = observations, .evidence = evidence};
+    Inspection inspection = {.trace = trace,
+                             .kernels = trace->profile->kernels.items,
+                             .uses = NEW(KernelUse, kernels),
+                             .kernel_count = kernels,
+                             .unbilled = serial_times(trace, false),
+                             .overlapped = NEW(bool, trace->ops.count),
+                             .observations = observations,
+                             .evidence = evidence};
     measure(&inspection);
     for (; inspection.rule < rule_count(); inspection.rule++) {
         const Rule *rule = rule_at(inspection.rule);

@@ -24,7 +24,7 @@ struct Inspection {
     KernelUse *uses; /* per kernel, in counted steps */
     size_t kernel_count;
     int64_t kernel_time;
-    int64_t steps, length; /* how many steps count, and their summed length */
+    int64_t steps, length;  /* how many steps count, and their summed length */
     Draft gaps[GAP_CAUSES]; /* all idle time, billed by cause */
     int64_t starved;        /* the part of it that a faster host would remove */
 
@@ -45,7 +45,10 @@ struct Inspection {
 void bill_op(Inspection *inspection, Draft *draft, size_t op, double share);
 /* Bills every launch of each kernel by its share, and skips kernels whose share is NAN. Returns
  * the kernel that was billed most, or NULL if none was cited. */
-const Kernel *bill_kernels(Inspection *inspection, Draft *draft, double (*share_of)(const void *context, const Kernel *kernel, KernelUse use), const void *context);
+const Kernel *bill_kernels(Inspection *inspection, Draft *draft,
+                           double (*share_of)(const void *context, const Kernel *kernel,
+                                              KernelUse use),
+                           const void *context);
 /* Moves all of another draft into this one. */
 void draft_absorb(Draft *draft, Draft *other);
 /* Turns the draft into an observation, and empties it. The source line of its costliest op or
@@ -57,10 +60,10 @@ Label per_step(const Inspection *inspection, int64_t time);
 Label count_per_step(const Inspection *inspection, int64_t count, const char *noun);
 
 extern const Rule rule_python_gc, rule_slow_dataloader, rule_op_compile, rule_device_alloc,
-    rule_sync_every_launch, rule_blocking_sync, rule_launch_bound, rule_silent_stall, rule_aicpu_fallback,
-    rule_layout_conversion, rule_dynamic_shape, rule_block_dim, rule_cube_efficiency,
-    rule_attention_efficiency, rule_vector_efficiency, rule_no_pipe_bound, rule_affinity_api,
-    rule_fusible_run, rule_affinity_optimizer, rule_sync_batchnorm, rule_env_settings,
-    rule_profiler_overhead, rule_memory_growth, rule_memory_fragmentation;
+    rule_sync_every_launch, rule_blocking_sync, rule_launch_bound, rule_silent_stall,
+    rule_aicpu_fallback, rule_layout_conversion, rule_dynamic_shape, rule_block_dim,
+    rule_cube_efficiency, rule_attention_efficiency, rule_vector_efficiency, rule_no_pipe_bound,
+    rule_affinity_api, rule_fusible_run, rule_affinity_optimizer, rule_sync_batchnorm,
+    rule_env_settings, rule_profiler_overhead, rule_memory_growth, rule_memory_fragmentation;
 
 #endif

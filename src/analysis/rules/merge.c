@@ -39,14 +39,16 @@ static void walk_work(const Job *job, const Rank *rank, double amounts[WORK_KIND
             int64_t middle = now + (int64_t)(beat->compute + beat->idle) / 2;
             WorkKind kind = communicating_until > middle ? WORK_OVERLAPPED_COMPUTE : WORK_COMPUTE;
             if (used && fix) {
-                fix->beats[rank->first_beat + i] += beat->compute * (float)amounts[kind] + beat->idle * (float)amounts[WORK_IDLE];
+                fix->beats[rank->first_beat + i] +=
+                    beat->compute * (float)amounts[kind] + beat->idle * (float)amounts[WORK_IDLE];
             } else if (used) {
                 amounts[kind] += (double)beat->compute;
                 amounts[WORK_IDLE] += (double)beat->idle;
             }
             now = beat_time(digest, beat);
             if (beat->kind == BEAT_ISSUE)
-                communicating_until = max64(communicating_until, digest->comm.ops.items[beat->index].end);
+                communicating_until =
+                    max64(communicating_until, digest->comm.ops.items[beat->index].end);
         }
     }
 }
@@ -70,7 +72,8 @@ void fix_observation(const Job *job, uint32_t index, const Saving *saving, Fix *
     for (WorkKind kind = 0; kind < WORK_KINDS; kind++)
         spread[kind] = (double)saving->spread[kind];
     /* Beats class overlap more coarsely than ops do; what finds no room counts as plain compute. */
-    spread[WORK_COMPUTE] += fmax(0, spread[WORK_OVERLAPPED_COMPUTE] - work[WORK_OVERLAPPED_COMPUTE]);
+    spread[WORK_COMPUTE] +=
+        fmax(0, spread[WORK_OVERLAPPED_COMPUTE] - work[WORK_OVERLAPPED_COMPUTE]);
     for (WorkKind kind = 0; kind < WORK_KINDS; kind++)
         spread[kind] = work[kind] > 0 ? fmin(1, spread[kind] / work[kind]) : 0;
     walk_work(job, rank, spread, fix);
@@ -79,7 +82,8 @@ void fix_observation(const Job *job, uint32_t index, const Saving *saving, Fix *
 static void note_stalls(Survey *survey, const Rank *rank, const Saving *saving)
 {
     for (size_t i = 0; i < PLACED_SAVINGS; i++) {
-        uint32_t slot = saving->placed[i].length ? slot_at(survey->job, rank, saving->placed[i].time) : NONE;
+        uint32_t slot =
+            saving->placed[i].length ? slot_at(survey->job, rank, saving->placed[i].time) : NONE;
         if (slot != NONE)
             survey->stalled[slot] = max64(survey->stalled[slot], saving->placed[i].length);
     }
@@ -92,7 +96,8 @@ static void submit_merged(Survey *survey, Claim *claim)
     const Rule *rule = rule_at(survey->rule);
     struct Sighting worst = claim->sightings.items[0];
     VEC_EACH (sighting, claim->sightings)
-        worst = sighting->observation->saving.total > worst.observation->saving.total ? *sighting : worst;
+        worst = sighting->observation->saving.total > worst.observation->saving.total ? *sighting
+                                                                                      : worst;
     const Saving *saving = &worst.observation->saving;
     size_t kept = 0;
     VEC_EACH (sighting, claim->sightings) {
@@ -122,7 +127,8 @@ static void submit_merged(Survey *survey, Claim *claim)
     bool wanders = false;
     VEC_EACH (straggler, job->stragglers)
         wanders |= straggler->pattern == PATTERN_WANDERING;
-    claim_submit(survey, claim, rule->stall ? CAUSE_HOST : CAUSE_UNKNOWN, wanders ? amount : saving->total / max64(1, steps));
+    claim_submit(survey, claim, rule->stall ? CAUSE_HOST : CAUSE_UNKNOWN,
+                 wanders ? amount : saving->total / max64(1, steps));
 }
 
 void survey_observations(Survey *survey)
@@ -138,7 +144,8 @@ void survey_observations(Survey *survey)
             if (index == claims.count)
                 VEC_PUSH(claims, claim_new(survey));
             claims.items[index].finding.subject = observation->subject;
-            VEC_PUSH(claims.items[index].sightings, (struct Sighting){rank_index(job, rank), observation});
+            VEC_PUSH(claims.items[index].sightings,
+                     (struct Sighting){rank_index(job, rank), observation});
         }
     }
     VEC_EACH (claim, claims)

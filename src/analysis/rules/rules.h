@@ -11,9 +11,9 @@ typedef struct Survey Survey;
 
 typedef struct {
     const char *id;
-    uint32_t needs;      /* Content bits */
-    const char *trigger; /* its thresholds, for users */
-    const char *cost;    /* what it takes a fix to save */
+    uint32_t needs;                          /* Content bits */
+    const char *trigger;                     /* its thresholds, for users */
+    const char *cost;                        /* what it takes a fix to save */
     void (*inspect)(Inspection *inspection); /* one of these two is set */
     void (*survey)(Survey *survey);
     bool stall; /* it bills idle time, so it can be the cause of a host straggler */

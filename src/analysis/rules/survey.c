@@ -4,7 +4,9 @@
 
 Claim claim_new(const Survey *survey)
 {
-    return (Claim){.finding = {.rule = survey->rule, .cost = UNKNOWN, .rank = NONE, .step = NONE, .straggler = NONE}};
+    return (Claim){
+        .finding = {
+            .rule = survey->rule, .cost = UNKNOWN, .rank = NONE, .step = NONE, .straggler = NONE}};
 }
 
 int64_t claim_transfer(Survey *survey, Claim *claim, uint32_t match, double time)
@@ -39,13 +41,15 @@ bool straggler_is_explained(const Survey *survey, size_t straggler)
     return false;
 }
 
-static bool accounts_for(const Job *job, const Claim *claim, const Straggler *straggler, int64_t amount)
+static bool accounts_for(const Job *job, const Claim *claim, const Straggler *straggler,
+                         int64_t amount)
 {
     size_t shared = 0;
     VEC_EACH (id, claim->finding.ranks)
         shared += rank_list_has(&straggler->ranks, *id);
     return rank_list_has(&claim->finding.ranks, job->ranks.items[straggler->rank].id) &&
-           (shared == claim->finding.ranks.count || straggler->cause == CAUSE_NETWORK) && amount >= straggler->saving / 2;
+           (shared == claim->finding.ranks.count || straggler->cause == CAUSE_NETWORK) &&
+           amount >= straggler->saving / 2;
 }
 
 void claim_submit(Survey *survey, Claim *claim, Cause cause, int64_t amount)
@@ -56,9 +60,11 @@ void claim_submit(Survey *survey, Claim *claim, Cause cause, int64_t amount)
         if (claim->involved[i])
             VEC_PUSH(finding->ranks, job->ranks.items[i].id);
     rank_list_normalise(&finding->ranks);
-    for (uint32_t i = 0; cause != CAUSE_UNKNOWN && finding->straggler == NONE && i < job->stragglers.count; i++) {
+    for (uint32_t i = 0;
+         cause != CAUSE_UNKNOWN && finding->straggler == NONE && i < job->stragglers.count; i++) {
         const Straggler *straggler = &job->stragglers.items[i];
-        if (straggler->cause == cause && !straggler_is_explained(survey, i) && accounts_for(job, claim, straggler, amount)) {
+        if (straggler->cause == cause && !straggler_is_explained(survey, i) &&
+            accounts_for(job, claim, straggler, amount)) {
             finding->straggler = i;
             finding->cost = straggler->saving;
         }

@@ -8,17 +8,19 @@
 /* A finding whose cost is still to be replayed. Rules fill one or more of its parts. */
 typedef struct {
     Finding finding;
-    int64_t least; /* it is dropped if it costs less */
-    bool *involved; /* per rank; NULL until claim_members */
+    int64_t least;          /* it is dropped if it costs less */
+    bool *involved;         /* per rank; NULL until claim_members */
     VEC(SortKey) transfers; /* nanoseconds off a match */
     VEC(struct StepShare {
         Sample step;
         double share; /* off its compute */
-    }) shares;
+    })
+    shares;
     VEC(struct Sighting {
         uint32_t rank;
         const Observation *observation;
-    }) sightings;
+    })
+    sightings;
 } Claim;
 
 struct Survey {
@@ -46,8 +48,8 @@ void survey_observations(Survey *survey);
 /* Adds what an observation saves to a fix. */
 void fix_observation(const Job *job, uint32_t rank, const Saving *saving, Fix *fix);
 
-extern const Rule rule_rdma_retransmit, rule_slow_link, rule_unaligned_transfer, rule_overlap_contention,
-    rule_small_transfers, rule_exposed_communication, rule_core_throttle, rule_expert_imbalance,
-    rule_pipeline_bubble, rule_straggler, rule_step_outlier;
+extern const Rule rule_rdma_retransmit, rule_slow_link, rule_unaligned_transfer,
+    rule_overlap_contention, rule_small_transfers, rule_exposed_communication, rule_core_throttle,
+    rule_expert_imbalance, rule_pipeline_bubble, rule_straggler, rule_step_outlier;
 
 #endif

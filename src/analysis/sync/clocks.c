@@ -11,7 +11,8 @@ void clock_links_add(ClockLinks *links, uint32_t from, uint32_t to, const Alignm
 {
     if (!alignment->samples)
         return;
-    int64_t error = alignment->samples < 3 ? max64(alignment->error, DEVICE_SPREAD) : alignment->error;
+    int64_t error =
+        alignment->samples < 3 ? max64(alignment->error, DEVICE_SPREAD) : alignment->error;
     int64_t doubt = rounded((double)(error + DEVICE_SPREAD) / sqrt((double)alignment->samples));
     VEC_PUSH(*links, (ClockLink){doubt, from, to, alignment->offset, error});
 }
@@ -55,7 +56,8 @@ void clocks_solve(Job *job, ClockLinks *links)
                     continue;
                 ranks[link->to].clock = root;
                 ranks[link->to].clock_offset = from->clock_offset + link->offset;
-                ranks[link->to].clock_error = rounded(hypot((double)from->clock_error, (double)link->error));
+                ranks[link->to].clock_error =
+                    rounded(hypot((double)from->clock_error, (double)link->error));
                 VEC_PUSH(reached, link->to);
             }
         }

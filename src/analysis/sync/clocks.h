@@ -21,7 +21,8 @@ void clocks_solve(Job *job, ClockLinks *links);
 /* How far apart two ranks' aligned times may be for one moment. */
 static inline int64_t clock_tolerance(const Job *job, uint32_t a, uint32_t b)
 {
-    return 250 * MICROSECOND + 4 * (job->ranks.items[a].clock_error + job->ranks.items[b].clock_error);
+    return 250 * MICROSECOND +
+           4 * (job->ranks.items[a].clock_error + job->ranks.items[b].clock_error);
 }
 
 typedef struct {

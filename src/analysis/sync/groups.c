@@ -83,12 +83,14 @@ static void extrapolate_members(const Job *job, Group *group)
     for (int64_t i = 0; i < (int64_t)group->members.count; i++) {
         if (ids[i] >= 0 && first >= 0 && !stride)
             stride = (ids[i] - ids[first]) / (i - first);
-        if (ids[i] >= 0 && first >= 0 && (stride <= 0 || ids[i] != ids[first] + stride * (i - first)))
+        if (ids[i] >= 0 && first >= 0 &&
+            (stride <= 0 || ids[i] != ids[first] + stride * (i - first)))
             return;
         first = first < 0 && ids[i] >= 0 ? i : first;
     }
     const Rank *rank = &job->ranks.items[group->loaded.items[0]];
-    if (first >= 0 && !stride && ids[first] == first && (first || rank->digest->comm.groups.count == 1))
+    if (first >= 0 && !stride && ids[first] == first &&
+        (first || rank->digest->comm.groups.count == 1))
         stride = 1;
     for (int64_t i = 0; stride && i < (int64_t)group->members.count; i++) {
         int64_t id = ids[first] + stride * (i - first);
@@ -102,7 +104,8 @@ static void extrapolate_members(const Job *job, Group *group)
 static void settle_members(const Job *job, Group *group, const Evidence *evidence)
 {
     bool listed = evidence->sorted.count;
-    size_t size = listed ? group->members.count : (size_t)max64(evidence->least_size, (int64_t)group->members.count);
+    size_t size = listed ? group->members.count
+                         : (size_t)max64(evidence->least_size, (int64_t)group->members.count);
     if (group->loaded.count < size)
         group->presence = MEMBERS_MISSING;
     else if (!listed && !evidence->size_exact && !evidence->peers_seen && !evidence->indexed)

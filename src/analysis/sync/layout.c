@@ -42,8 +42,10 @@ static uint32_t listed_stage(const Job *job, uint32_t rank, size_t longest)
     const Rank *own = &job->ranks.items[rank];
     for (uint32_t i = 0; i < own->digest->comm.groups.count; i++) {
         const Group *group = job_group(job, rank, i);
-        bool whole = !group->role_inferred || (group->members.count >= longest && group->presence != MEMBERS_UNVERIFIED);
-        for (uint32_t place = 0; is_pipeline(group) && whole && place < group->members.count; place++)
+        bool whole = !group->role_inferred ||
+                     (group->members.count >= longest && group->presence != MEMBERS_UNVERIFIED);
+        for (uint32_t place = 0; is_pipeline(group) && whole && place < group->members.count;
+             place++)
             if (group->members.items[place] == own->id)
                 return place;
     }
@@ -119,7 +121,8 @@ static bool looks_tensor_parallel(const Job *job, const Group *group)
     enum { LARGEST = 16, LEAST_OPS_PER_STEP = 8 };
     size_t size = group->members.count;
     size_t steps = job->ranks.items[group->loaded.items[0]].digest->steps.count;
-    return (size > 1 || job->missing.count) && size <= LARGEST && VEC_LAST(group->members) - group->members.items[0] == (int32_t)size - 1 &&
+    return (size > 1 || job->missing.count) && size <= LARGEST &&
+           VEC_LAST(group->members) - group->members.items[0] == (int32_t)size - 1 &&
            group->op_count >= LEAST_OPS_PER_STEP * steps * group->loaded.count &&
            group->blocking_count * 10 >= group->op_count * 8;
 }
@@ -134,13 +137,16 @@ static void infer_collective_roles(Job *job)
         /* The default group carries the gradients if nothing else does. */
         if (in_use == 1 && group->role == ROLE_WORLD && group->op_count)
             group->role = ROLE_UNKNOWN;
-        if (!group->op_count || (group->members.count < 2 && in_use && (group->presence == MEMBERS_LOADED || !job->missing.count)))
+        if (!group->op_count || (group->members.count < 2 && in_use &&
+                                 (group->presence == MEMBERS_LOADED || !job->missing.count)))
             continue;
         if (group->has_all_to_all)
             infer_role(group, ROLE_EP);
         else if (looks_tensor_parallel(job, group) && !crosses_stages(job, group))
             infer_role(group, ROLE_TP);
-        else if ((group->members.count == world || (job->missing.count && group->loaded.count == job->ranks.count)) && in_use > 1)
+        else if ((group->members.count == world ||
+                  (job->missing.count && group->loaded.count == job->ranks.count)) &&
+                 in_use > 1)
             infer_role(group, ROLE_WORLD);
         else
             infer_role(group, crosses_stages(job, group) ? ROLE_MODEL : ROLE_DP);
@@ -155,7 +161,8 @@ static void judge_unverified_groups(Job *job)
     size_t count[ROLE_COUNT] = {0};
     size_t members[ROLE_COUNT] = {0};
     VEC_EACH (group, job->groups) {
-        largest[group->role] = group->members.count > largest[group->role] ? group->members.count : largest[group->role];
+        largest[group->role] = group->members.count > largest[group->role] ? group->members.count
+                                                                           : largest[group->role];
         count[group->role]++;
         members[group->role] += group->loaded.count;
     }
@@ -181,7 +188,8 @@ static void find_replicas(Job *job)
     job->replica_count = 0;
     for (uint32_t i = 0; i < job->ranks.count; i++) {
         uint32_t root = sets_root(sets, i);
-        job->ranks.items[i].replica = root == i ? (uint32_t)job->replica_count++ : job->ranks.items[root].replica;
+        job->ranks.items[i].replica =
+            root == i ? (uint32_t)job->replica_count++ : job->ranks.items[root].replica;
     }
     free(sets);
 }

@@ -7,7 +7,8 @@ Match *match_add(Job *job, size_t count)
     uint32_t first = (uint32_t)(job->members.count - count);
     for (size_t i = first; i < job->members.count; i++)
         *job_match_slot(job, job->members.items[i]) = (uint32_t)job->matches.count;
-    VEC_PUSH(job->matches, (Match){.first = first, .count = (uint32_t)count, .late.rank = NONE, .absent = -1});
+    VEC_PUSH(job->matches,
+             (Match){.first = first, .count = (uint32_t)count, .late.rank = NONE, .absent = -1});
     return &VEC_LAST(job->matches);
 }
 
@@ -46,7 +47,9 @@ static void sort_rank_ops(void *context, size_t rank)
         const CommSite *site = &comm->sites.items[i];
         const Group *group = job_group(job, (uint32_t)rank, site->group);
         const GroupOps *ops = &matcher->groups[group - job->groups.items];
-        targets[i] = &(is_point_to_point(site->kind) ? ops->paired : ops->collectives)[member_position(group, (uint32_t)rank)];
+        targets[i] = &(is_point_to_point(site->kind)
+                           ? ops->paired
+                           : ops->collectives)[member_position(group, (uint32_t)rank)];
         VEC_RESERVE(targets[i]->ops, site->op_count);
     }
     for (uint32_t i = 0; i < comm->ops.count; i++)
@@ -70,7 +73,8 @@ static void align_group(void *context, size_t index)
         sequence_number_by_position(&ops->collectives[i]);
     for (size_t i = 0; i < group->loaded.count; i++)
         if (i != ops->reference)
-            ops->alignments[i] = sequence_align(matcher->job, &ops->collectives[ops->reference], &ops->collectives[i]);
+            ops->alignments[i] = sequence_align(matcher->job, &ops->collectives[ops->reference],
+                                                &ops->collectives[i]);
 }
 
 static void match_collectives(Job *job, const Group *group, const GroupOps *ops, ClockLinks *links)
@@ -115,7 +119,8 @@ static void free_sequences(const Group *group, Sequence *sequences)
 static void add_unmatched(Job *job)
 {
     for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
-        for (OpRef ref = {rank, 0}; ref.op < job->ranks.items[rank].digest->comm.ops.count; ref.op++) {
+        for (OpRef ref = {rank, 0}; ref.op < job->ranks.items[rank].digest->comm.ops.count;
+             ref.op++) {
             if (*job_match_slot(job, ref) == NONE) {
                 VEC_PUSH(job->members, ref);
                 match_add(job, 1);

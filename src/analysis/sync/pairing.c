@@ -25,7 +25,8 @@ static bool is_matched(const Job *job, OpRef ref)
 
 /* Replaces `chosen` by a member's ops of one kind that go to one peer. False if some op of the
  * member has no single peer, since counting is then unsafe. */
-static bool choose_ops(const Job *job, const Sequence *member, int32_t peer, CommKind kind, Sequence *chosen)
+static bool choose_ops(const Job *job, const Sequence *member, int32_t peer, CommKind kind,
+                       Sequence *chosen)
 {
     chosen->rank = member->rank;
     chosen->ops.count = 0;
@@ -42,7 +43,8 @@ static bool choose_ops(const Job *job, const Sequence *member, int32_t peer, Com
     return chosen->ops.count;
 }
 
-static void pair_sequences(Job *job, const Sequence *first, const Sequence *second, ClockLinks *links)
+static void pair_sequences(Job *job, const Sequence *first, const Sequence *second,
+                           ClockLinks *links)
 {
     Alignment alignment = sequence_align(job, first, second);
     bool together = alignment.samples && alignment.error < 250 * MICROSECOND;
@@ -53,12 +55,14 @@ static void pair_sequences(Job *job, const Sequence *first, const Sequence *seco
         clock_links_add(links, first->rank, second->rank, &alignment);
     else
         alignment.shift = 0;
-    for (int64_t i = max64(0, -alignment.shift); i < (int64_t)first->ops.count && i + alignment.shift < (int64_t)second->ops.count; i++)
+    for (int64_t i = max64(0, -alignment.shift);
+         i < (int64_t)first->ops.count && i + alignment.shift < (int64_t)second->ops.count; i++)
         add_pair(job, (OpRef){first->rank, first->ops.items[i].op},
                  (OpRef){second->rank, second->ops.items[i + alignment.shift].op});
 }
 
-static const Sequence *member_with_id(const Job *job, const Group *group, const Sequence *members, int32_t id)
+static const Sequence *member_with_id(const Job *job, const Group *group, const Sequence *members,
+                                      int32_t id)
 {
     uint32_t rank = job_find_rank(job, id);
     for (size_t i = 0; i < group->loaded.count; i++)
@@ -69,7 +73,8 @@ static const Sequence *member_with_id(const Job *job, const Group *group, const 
 
 void pair_by_order(Job *job, const Group *group, const Sequence *members, ClockLinks *links)
 {
-    static const CommKind sides[][2] = {{COMM_SEND, COMM_RECEIVE}, {COMM_RECEIVE, COMM_SEND},
+    static const CommKind sides[][2] = {{COMM_SEND, COMM_RECEIVE},
+                                        {COMM_RECEIVE, COMM_SEND},
                                         {COMM_SEND_RECEIVE, COMM_SEND_RECEIVE}};
     Sequence first = {0};
     Sequence second = {0};
@@ -87,7 +92,8 @@ void pair_by_order(Job *job, const Group *group, const Sequence *members, ClockL
             const Sequence *other = member_with_id(job, group, members, *peer);
             bool is_first_device = job_find_rank(job, id) == member->rank;
             for (size_t i = 0; other && is_first_device && i < COUNT_OF(sides); i++)
-                if (choose_ops(job, member, *peer, sides[i][0], &first) && choose_ops(job, other, id, sides[i][1], &second))
+                if (choose_ops(job, member, *peer, sides[i][0], &first) &&
+                    choose_ops(job, other, id, sides[i][1], &second))
                     pair_sequences(job, &first, &second, links);
         }
     }
@@ -118,7 +124,8 @@ static bool may_meet(const Job *job, const Group *group, const Ending *a, const 
 {
     const Rank *one = &job->ranks.items[a->ref.rank];
     const Rank *other = &job->ranks.items[b->ref.rank];
-    if (one == other || one->clock != other->clock || !kinds_fit(job_site(job, a->ref)->kind, job_site(job, b->ref)->kind))
+    if (one == other || one->clock != other->clock ||
+        !kinds_fit(job_site(job, a->ref)->kind, job_site(job, b->ref)->kind))
         return false;
     int32_t peer = op_peer(job, a->ref);
     int32_t other_peer = op_peer(job, b->ref);
@@ -130,13 +137,16 @@ static bool may_meet(const Job *job, const Group *group, const Ending *a, const 
 }
 
 /* Pairs ends that are at most `reach` apart, or within the clocks' tolerance if that is UNKNOWN. */
-static void pair_endings(Job *job, const Group *group, const Ending *endings, size_t count, int64_t reach)
+static void pair_endings(Job *job, const Group *group, const Ending *endings, size_t count,
+                         int64_t reach)
 {
     enum { LOOK_AHEAD = 16 };
     for (size_t i = 0; i < count; i++) {
         const Ending *own = &endings[i];
-        for (size_t j = i + 1; j < min_size(count, i + LOOK_AHEAD) && !is_matched(job, own->ref); j++) {
-            int64_t allowed = known(reach) ? reach : clock_tolerance(job, own->ref.rank, endings[j].ref.rank);
+        for (size_t j = i + 1; j < min_size(count, i + LOOK_AHEAD) && !is_matched(job, own->ref);
+             j++) {
+            int64_t allowed =
+                known(reach) ? reach : clock_tolerance(job, own->ref.rank, endings[j].ref.rank);
             if (endings[j].end - own->end <= allowed && !is_matched(job, endings[j].ref) &&
                 may_meet(job, group, own, &endings[j]))
                 add_pair(job, own->ref, endings[j].ref);
@@ -152,7 +162,8 @@ static void attach_to_batches(Job *job, const Group *group, const Ending *ending
     for (size_t i = 0; i < count; i++) {
         const Ending *own = &endings[i];
         const Ending *batch = NULL;
-        for (size_t j = i + 1; !is_matched(job, own->ref) && j < min_size(count, i + LOOK_AHEAD); j++) {
+        for (size_t j = i + 1; !is_matched(job, own->ref) && j < min_size(count, i + LOOK_AHEAD);
+             j++) {
             const Ending *other = &endings[j];
             if (job_site(job, other->ref)->kind == COMM_SEND_RECEIVE && other->start < own->end &&
                 (!batch || other->start > batch->start) && may_meet(job, group, own, other))
@@ -175,11 +186,13 @@ void pair_by_time(Job *job, const Group *group, const Sequence *members)
             OpRef ref = {members[i].rank, numbered->op};
             const CommOp *op = job_op(job, ref);
             if (!is_matched(job, ref))
-                VEC_PUSH(endings, (Ending){job_aligned(job, ref.rank, op->start), job_aligned(job, ref.rank, op->end), ref, i});
+                VEC_PUSH(endings, (Ending){job_aligned(job, ref.rank, op->start),
+                                           job_aligned(job, ref.rank, op->end), ref, i});
         }
     }
     VEC_SORT_BY(endings, end);
-    /* The closest ends first: other stages may finish an exchange of their own at nearly that time. */
+    /* The closest ends first: other stages may finish an exchange of their own at nearly that time.
+     */
     pair_endings(job, group, endings.items, endings.count, 25 * MICROSECOND);
     pair_endings(job, group, endings.items, endings.count, UNKNOWN);
     attach_to_batches(job, group, endings.items, endings.count);

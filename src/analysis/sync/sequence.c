@@ -58,20 +58,24 @@ static bool same_exchange(const Job *job, OpRef a, OpRef b)
     CommKind kind = job_site(job, a)->kind;
     int64_t step = job->ranks.items[a.rank].digest->steps.items[one->step].step.id;
     int64_t other_step = job->ranks.items[b.rank].digest->steps.items[other->step].step.id;
-    bool sizes_may_differ = kind == COMM_ALL_TO_ALL || kind == COMM_SEND_RECEIVE || !known(one->bytes) || !known(other->bytes);
-    return kinds_fit(kind, job_site(job, b)->kind) && (sizes_may_differ || one->bytes == other->bytes) &&
+    bool sizes_may_differ = kind == COMM_ALL_TO_ALL || kind == COMM_SEND_RECEIVE ||
+                            !known(one->bytes) || !known(other->bytes);
+    return kinds_fit(kind, job_site(job, b)->kind) &&
+           (sizes_may_differ || one->bytes == other->bytes) &&
            (step == other_step || !known(step) || !known(other_step));
 }
 
 /* Samples the first sequence, which must be the shorter. */
-static int64_t cost_of(const Job *job, const Sequence *first, const Sequence *second, Alignment *alignment)
+static int64_t cost_of(const Job *job, const Sequence *first, const Sequence *second,
+                       Alignment *alignment)
 {
     int64_t distances[SAMPLES];
     size_t samples = min_size(SAMPLES, first->ops.count);
     size_t count = 0;
     int64_t cost = 0;
     for (size_t i = 0; i < samples; i++) {
-        Numbered own = first->ops.items[samples > 1 ? i * (first->ops.count - 1) / (samples - 1) : 0];
+        Numbered own =
+            first->ops.items[samples > 1 ? i * (first->ops.count - 1) / (samples - 1) : 0];
         size_t partner = position_of(second, own.number + alignment->shift);
         OpRef ref = {first->rank, own.op};
         if (partner == SIZE_MAX)
@@ -118,13 +122,15 @@ Alignment sequence_align(const Job *job, const Sequence *first, const Sequence *
         return (Alignment){0};
     if (first->ops.count < second->ops.count)
         return align_shorter_first(job, first, second);
-    Alignment reversed = align_shorter_first(job, second, first); // NOLINT(readability-suspicious-call-argument)
+    Alignment reversed =
+        align_shorter_first(job, second, first); // NOLINT(readability-suspicious-call-argument)
     reversed.shift = -reversed.shift;
     reversed.offset = -reversed.offset;
     return reversed;
 }
 
-static size_t coincidences(const Job *job, const Sequence *first, const Sequence *second, int64_t offset)
+static size_t coincidences(const Job *job, const Sequence *first, const Sequence *second,
+                           int64_t offset)
 {
     size_t count = 0;
     size_t next = 0;

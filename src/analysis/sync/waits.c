@@ -58,12 +58,17 @@ static void dissolve(Job *job, size_t index)
     Match whole = job->matches.items[index];
     SortKey *starts = NEW(SortKey, whole.count);
     for (uint32_t i = 0; i < whole.count; i++)
-        starts[i] = (SortKey){aligned_start(job, job->members.items[whole.first + i]), whole.first + i};
+        starts[i] =
+            (SortKey){aligned_start(job, job->members.items[whole.first + i]), whole.first + i};
     sort_keys(starts, whole.count);
     for (uint32_t i = 0; i < whole.count; i++) {
         OpRef ref = job->members.items[whole.first + i];
         CommKind kind = job_site(job, ref)->kind;
-        Match alone = {.first = whole.first + i, .count = 1, .late.rank = NONE, .absent = -1, .paired = !synchronises(kind)};
+        Match alone = {.first = whole.first + i,
+                       .count = 1,
+                       .late.rank = NONE,
+                       .absent = -1,
+                       .paired = !synchronises(kind)};
         size_t begun = FIRST_FROM(starts, whole.count, key, aligned_end(job, ref));
         if (begun && starts[begun - 1].index == alone.first)
             begun--;
@@ -105,7 +110,8 @@ static void split_match(const Job *job, Match *match)
     const Group *group = job_op_group(job, own);
     if (match->count == 1) {
         int64_t released = match->late.rank == NONE ? UNKNOWN : aligned_start(job, match->late);
-        match->transfer = aligned_end(job, own) - min64(aligned_end(job, own), max64(aligned_start(job, own), released));
+        match->transfer = aligned_end(job, own) -
+                          min64(aligned_end(job, own), max64(aligned_start(job, own), released));
         if (match->late.rank == NONE)
             match->late = own;
     }
@@ -123,7 +129,9 @@ int64_t op_exposed_wait(const Job *job, OpRef ref)
     const CommOp *op = job_op(job, ref);
     int64_t wait = op_peer_wait(job, ref);
     int64_t transfer = op->end - op->start - wait;
-    return known(op->exposed) ? clamp64(op->exposed - min64(transfer, op->end - op->held_from), 0, wait) : UNKNOWN;
+    return known(op->exposed)
+               ? clamp64(op->exposed - min64(transfer, op->end - op->held_from), 0, wait)
+               : UNKNOWN;
 }
 
 int32_t op_waited_for(const Job *job, OpRef ref)
@@ -172,7 +180,8 @@ static void total_rank(void *context, size_t index)
 static bool has_loaded_counterpart(const Job *job, OpRef ref)
 {
     int32_t peer = is_point_to_point(job_site(job, ref)->kind) ? op_peer(job, ref) : -1;
-    return job_op_group(job, ref)->loaded.count > 1 && (peer < 0 || job_find_rank(job, peer) != NONE);
+    return job_op_group(job, ref)->loaded.count > 1 &&
+           (peer < 0 || job_find_rank(job, peer) != NONE);
 }
 
 void waits_split(Job *job)
@@ -185,7 +194,9 @@ void waits_split(Job *job)
         Match *match = &job->matches.items[i];
         split_match(job, match);
         paired += match->paired ? match->count : 0;
-        expected += match->paired || has_loaded_counterpart(job, *match_members(job, match)) ? match->count : 0;
+        expected += match->paired || has_loaded_counterpart(job, *match_members(job, match))
+                        ? match->count
+                        : 0;
     }
     job->matched_share = ratio_of(paired, expected);
     parallel_for(job->ranks.count, total_rank, job);

@@ -17,7 +17,8 @@ uint32_t reader_group(Reader *reader, const char *name)
     return index;
 }
 
-static uint32_t site_for(Reader *reader, const char *name, CommName parts, uint32_t group, Str dtype)
+static uint32_t site_for(Reader *reader, const char *name, CommName parts, uint32_t group,
+                         Str dtype)
 {
     enum { LONGEST_KEY = 256 };
     struct {
@@ -47,13 +48,27 @@ CommOp *reader_add_comm_op(Reader *reader, const char *name, uint32_t group, Str
     op.counter = parts.counter;
     op.iteration = parts.iteration;
     VEC_PUSH(reader->comm.ops, op);
-    VEC_PUSH(reader->origins, (CommOrigin){.connection = -1, .device = -1, .stream = -1, .own_index = -1, .trace = NONE});
+    VEC_PUSH(
+        reader->origins,
+        (CommOrigin){.connection = -1, .device = -1, .stream = -1, .own_index = -1, .trace = NONE});
     reader->identity.content |= HAS_COMM;
     return &VEC_LAST(reader->comm.ops);
 }
 
-enum { OP_NAME, OP_START, OP_END, OP_CONNECTION, OP_GROUP, OP_ID, OP_RELAY, OP_RETRY, OP_DTYPE, OP_COUNT,
-       OP_DEVICE, OP_GROUP_SIZE };
+enum {
+    OP_NAME,
+    OP_START,
+    OP_END,
+    OP_CONNECTION,
+    OP_GROUP,
+    OP_ID,
+    OP_RELAY,
+    OP_RETRY,
+    OP_DTYPE,
+    OP_COUNT,
+    OP_DEVICE,
+    OP_GROUP_SIZE
+};
 
 typedef struct {
     Reader *reader;
@@ -90,7 +105,8 @@ static void take_op(void *context, Row row)
     CommOp *op = reader_add_comm_op(reader, string_text(strings, strings_at(strings, row[OP_NAME])),
                                     group->memo, dtype < 0 ? 0 : scan->dtypes[dtype], span);
     op->bytes = payload_bytes(scan, dtype, integer_or(row[OP_COUNT], -1));
-    op->retried = sqlite3_value_int64(row[OP_RETRY]) == 1 || sqlite3_value_int64(row[OP_RELAY]) == 1;
+    op->retried =
+        sqlite3_value_int64(row[OP_RETRY]) == 1 || sqlite3_value_int64(row[OP_RELAY]) == 1;
 
     CommOrigin *origin = &VEC_LAST(reader->origins);
     origin->device = small_id(row[OP_DEVICE]);
@@ -110,7 +126,8 @@ void read_comm_ops(Reader *reader)
     read_enum(reader, "ENUM_HCCL_DATA_TYPE", scan.dtypes);
     strings_forget(&reader->strings);
     database_scan(reader->database, "COMMUNICATION_OP",
-                  "opName startNs endNs connectionId groupName opId relay retry dataType count deviceId rankSize",
+                  "opName startNs endNs connectionId groupName opId relay retry dataType count "
+                  "deviceId rankSize",
                   take_op, &scan);
 }
 
@@ -137,8 +154,9 @@ static uint32_t implied_group(Reader *reader, const Kernel *kernel)
 static void add_kernel_op(Reader *reader, const Trace *trace, const Op *op)
 {
     const Kernel *kernel = op_kernel(trace, op);
-    CommOp *added = reader_add_comm_op(reader, str_text(kernel->name), implied_group(reader, kernel), 0,
-                                       (Span){op->start, op->end});
+    CommOp *added =
+        reader_add_comm_op(reader, str_text(kernel->name), implied_group(reader, kernel), 0,
+                           (Span){op->start, op->end});
     reader->comm.sites.items[added->site].fused = kernel->family == KERNEL_FUSED_COMM;
     CommOrigin *origin = &VEC_LAST(reader->origins);
     origin->connection = op->connection;
@@ -164,7 +182,8 @@ static void convert_kernels(Reader *reader, Trace *trace, const SortKey *order, 
             for (; next < count && order[next].key < op->end; next++) {
                 int32_t device = reader->origins.items[order[next].index].device;
                 if (device < 0 || device == trace->identity.device)
-                    covered_until = max64(covered_until, reader->comm.ops.items[order[next].index].end);
+                    covered_until =
+                        max64(covered_until, reader->comm.ops.items[order[next].index].end);
             }
             if (covered_until <= op->start + op_duration(op) / 2)
                 add_kernel_op(reader, trace, op);
@@ -220,9 +239,14 @@ static void hand_over(Reader *reader, size_t index)
     if (origin->own_index >= 0)
         comm->groups.items[site->group].own_index = origin->own_index;
     if (!site->fused)
-        VEC_PUSH(trace->ops, (Op){.start = op->start, .end = op->end, .launch = UNKNOWN, .info = origin->position,
-                                  .connection = narrow_id(origin->connection), .task = NONE,
-                                  .stream = origin->stream, .kind = OP_COMMUNICATION});
+        VEC_PUSH(trace->ops, (Op){.start = op->start,
+                                  .end = op->end,
+                                  .launch = UNKNOWN,
+                                  .info = origin->position,
+                                  .connection = narrow_id(origin->connection),
+                                  .task = NONE,
+                                  .stream = origin->stream,
+                                  .kind = OP_COMMUNICATION});
 }
 
 void distribute_comm_ops(Reader *reader)
@@ -231,8 +255,9 @@ void distribute_comm_ops(Reader *reader)
     size_t count = reader->comm.ops.count;
     SortKey *order = order_by_start(&reader->comm);
     const Trace *first = reader_find_trace(reader, -1);
-    int64_t middle = first && first->ops.count > count ? first->ops.items[first->ops.count / 2].start
-                                                       : order[count / 2].key;
+    int64_t middle = first && first->ops.count > count
+                         ? first->ops.items[first->ops.count / 2].start
+                         : order[count / 2].key;
     for (size_t i = 0; i < count; i++) {
         if (abs64(order[i].key - middle) < FARTHEST_FROM_MIDDLE)
             hand_over(reader, order[i].index);

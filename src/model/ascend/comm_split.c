@@ -25,11 +25,15 @@ typedef struct {
 
 static LinkTotal *link_total(Splitter *splitter, const CommTask *task)
 {
-    LinkTotal key = {.step = splitter->op->step, .group = site_of(splitter->comm, splitter->op)->group,
-                     .peer = task->peer, .link = task->link};
+    LinkTotal key = {.step = splitter->op->step,
+                     .group = site_of(splitter->comm, splitter->op)->group,
+                     .peer = task->peer,
+                     .link = task->link};
     const size_t size = offsetof(LinkTotal, bytes);
-    uint32_t *recent = &splitter->recent_links[(key.group * 7 + (uint32_t)key.peer) % COUNT_OF(splitter->recent_links)];
-    if (*recent >= splitter->comm->links.count || memcmp(&splitter->comm->links.items[*recent], &key, size) != 0) {
+    uint32_t *recent = &splitter->recent_links[(key.group * 7 + (uint32_t)key.peer) %
+                                               COUNT_OF(splitter->recent_links)];
+    if (*recent >= splitter->comm->links.count ||
+        memcmp(&splitter->comm->links.items[*recent], &key, size) != 0) {
         *recent = key_index_add(&splitter->links, &key, size);
         if (*recent == splitter->comm->links.count)
             VEC_PUSH(splitter->comm->links, key);
@@ -57,7 +61,8 @@ static size_t add_rdma_run(Splitter *splitter, const CommTask *tasks, size_t cou
 {
     size_t sends = 0;
     int64_t bytes = UNKNOWN;
-    for (; sends < count && tasks[sends].link == LINK_RDMA && tasks[sends].plane == tasks->plane; sends++)
+    for (; sends < count && tasks[sends].link == LINK_RDMA && tasks[sends].plane == tasks->plane;
+         sends++)
         add_known(&bytes, tasks[sends].bytes);
     bool paired = is_point_to_point(site_of(splitter->comm, splitter->op)->kind);
     size_t length = sends + (paired ? TASKS_AFTER_PAIRED_SEND : TASKS_AFTER_SEND);
@@ -89,7 +94,8 @@ static void note_peers(Splitter *splitter, CommTask *tasks, size_t count)
         by_plane &= !i || compare_by_plane(&tasks[i - 1], &tasks[i]) <= 0;
         if (tasks[i].peer < 0)
             continue;
-        op->peer = op->peer == PEER_UNKNOWN || op->peer == tasks[i].peer ? tasks[i].peer : PEER_SEVERAL;
+        op->peer =
+            op->peer == PEER_UNKNOWN || op->peer == tasks[i].peer ? tasks[i].peer : PEER_SEVERAL;
         if (!group->size_exact && tasks[i].peer >= group->least_size)
             group->least_size = tasks[i].peer + 1;
     }
@@ -151,7 +157,8 @@ static void split_op(Splitter *splitter, CommTask *tasks, size_t count)
         i++;
     }
     if (splitter->unaligned > 0)
-        splitter->op->unaligned_percent = (uint8_t)ceilf(fminf(100, 100 * splitter->unaligned / splitter->op->moving[FABRIC_SERVER]));
+        splitter->op->unaligned_percent = (uint8_t)ceilf(
+            fminf(100, 100 * splitter->unaligned / splitter->op->moving[FABRIC_SERVER]));
     if (described)
         measure_pieces(splitter);
 }

@@ -5,8 +5,18 @@
 #include "model/ascend/spelling.h"
 #include "model/limits.h"
 
-enum { INFO_ID, INFO_TYPE, INFO_PLANE, INFO_RDMA, INFO_SOURCE, INFO_PEER, INFO_TRANSPORT, INFO_SIZE,
-       INFO_LINK, INFO_OP };
+enum {
+    INFO_ID,
+    INFO_TYPE,
+    INFO_PLANE,
+    INFO_RDMA,
+    INFO_SOURCE,
+    INFO_PEER,
+    INFO_TRANSPORT,
+    INFO_SIZE,
+    INFO_LINK,
+    INFO_OP
+};
 
 typedef struct {
     Reader *reader;
@@ -53,9 +63,12 @@ static void take_info(void *context, Row row)
     FileString *type = strings_at(&reader->strings, row[INFO_TYPE]);
     if (type->memo == NONE)
         type->memo = spelling_comm_task(string_text(&reader->strings, type));
-    CommTask task = {.bytes = UNKNOWN, .op = id_map_index(&reader->comm_by_id, sqlite3_value_int64(row[INFO_OP])),
-                     .peer = small_id(row[INFO_PEER]), .plane = small_id(row[INFO_PLANE]),
-                     .kind = (uint8_t)type->memo, .link = LINK_LOCAL};
+    CommTask task = {.bytes = UNKNOWN,
+                     .op = id_map_index(&reader->comm_by_id, sqlite3_value_int64(row[INFO_OP])),
+                     .peer = small_id(row[INFO_PEER]),
+                     .plane = small_id(row[INFO_PLANE]),
+                     .kind = (uint8_t)type->memo,
+                     .link = LINK_LOCAL};
     if (task.kind == TASK_COPY || task.kind == TASK_SEND)
         describe_transfer(scan, row, &task);
     if (task.op != NONE && task.kind != TASK_OTHER) {
@@ -70,7 +83,8 @@ static void take_info(void *context, Row row)
     VEC_PUSH(reader->comm_tasks, task);
 }
 
-static void flag_values(Reader *reader, const char *table, const char *name, bool flags[ENUM_VALUES])
+static void flag_values(Reader *reader, const char *table, const char *name,
+                        bool flags[ENUM_VALUES])
 {
     Str names[ENUM_VALUES];
     read_enum(reader, table, names);
@@ -90,9 +104,10 @@ void read_comm_tasks(Reader *reader)
     flag_values(reader, "ENUM_HCCL_RDMA_TYPE", "RDMA_SEND_PAYLOAD", scan.is_payload);
     flag_values(reader, "ENUM_HCCL_TRANSPORT_TYPE", "SDMA", scan.is_sdma);
     strings_forget(&reader->strings);
-    database_scan(reader->database, "COMMUNICATION_TASK_INFO",
-                  "globalTaskId taskType planeId rdmaType srcRank dstRank transportType size linkType opId",
-                  take_info, &scan);
+    database_scan(
+        reader->database, "COMMUNICATION_TASK_INFO",
+        "globalTaskId taskType planeId rdmaType srcRank dstRank transportType size linkType opId",
+        take_info, &scan);
 }
 
 void time_comm_task(Reader *reader, CommTask *task, const Execution *execution)

@@ -18,7 +18,8 @@ static void take_clock(void *context, Row row)
 
 void read_clock(Reader *reader)
 {
-    database_scan(reader->database, "AICORE_FREQ", "deviceId timestampNs freq dieId", take_clock, reader);
+    database_scan(reader->database, "AICORE_FREQ", "deviceId timestampNs freq dieId", take_clock,
+                  reader);
     VEC_EACH (trace, reader->profile->traces)
         VEC_SORT_BY(trace->clock, time);
 }
@@ -76,7 +77,8 @@ void read_pipes(Reader *reader)
             }
         }
     strings_forget(&reader->strings);
-    database_scan(reader->database, "TASK_PMU_INFO", "globalTaskId name value", take_counter, &scan);
+    database_scan(reader->database, "TASK_PMU_INFO", "globalTaskId name value", take_counter,
+                  &scan);
     for (size_t kernel = 0; kernel < profile->kernels.count; kernel++)
         for (size_t slot = 0; slot < PIPE_SLOTS; slot++)
             if (scan.sums[kernel].count[slot])
@@ -93,7 +95,8 @@ static void take_memory_sample(void *context, Row row)
     if (strcmp(string_text(&reader->strings, strings_at(&reader->strings, row[0])), "PTA") != 0)
         return;
     Trace *trace = reader_find_trace(reader, small_id(row[4]));
-    MemorySample sample = {sqlite3_value_int64(row[1]), integer_or(row[2], -1), integer_or(row[3], -1)};
+    MemorySample sample = {sqlite3_value_int64(row[1]), integer_or(row[2], -1),
+                           integer_or(row[3], -1)};
     if (trace && is_possible_time(sample.time) && sample.allocated >= 0 && sample.reserved >= 0) {
         VEC_PUSH(trace->memory, sample);
         reader->identity.content |= HAS_MEMORY;
@@ -115,10 +118,12 @@ void read_memory(Reader *reader)
 {
     database_scan(reader->database, "MEMORY_RECORD",
                   "component timestamp|time_stamp totalAllocated|total_allocated "
-                  "totalReserved|total_reserved deviceId|device_id", take_memory_sample, reader);
-    database_scan(reader->database, "OP_MEMORY",
-                  "name size allocationTime|allocation_time releaseTime|release_time deviceId|device_id",
-                  take_allocation, reader);
+                  "totalReserved|total_reserved deviceId|device_id",
+                  take_memory_sample, reader);
+    database_scan(
+        reader->database, "OP_MEMORY",
+        "name size allocationTime|allocation_time releaseTime|release_time deviceId|device_id",
+        take_allocation, reader);
     VEC_EACH (trace, reader->profile->traces)
         VEC_SORT_BY(trace->memory, time);
 }

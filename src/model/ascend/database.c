@@ -45,11 +45,13 @@ static bool check(Database *database, int result)
     const char *cause = sqlite3_errmsg(database->connection);
     switch (result & 0xff) {
     case SQLITE_NOMEM: out_of_memory();
-    case SQLITE_NOTADB: return fail(database->error, "not a SQLite database; copy or export it again");
+    case SQLITE_NOTADB:
+        return fail(database->error, "not a SQLite database; copy or export it again");
     case SQLITE_CORRUPT:
         return fail(database->error, "truncated or corrupt (%s); copy or export it again", cause);
     case SQLITE_TOOBIG:
-        return fail(database->error, "holds a string above the limit of %d MiB", MAX_STRING_BYTES >> 20);
+        return fail(database->error, "holds a string above the limit of %d MiB",
+                    MAX_STRING_BYTES >> 20);
     default: return fail(database->error, "cannot be read (%s)", cause);
     }
 }
@@ -106,13 +108,15 @@ static bool defend(Database *database, bool has_log)
     sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
     /* In exclusive mode the log's index lives on the heap, not in a -shm file
      * (https://sqlite.org/wal.html#noshm); our file layer takes no real lock. */
-    if (has_log && !check(database, sqlite3_exec(connection, "PRAGMA locking_mode=EXCLUSIVE", NULL, NULL, NULL)))
+    if (has_log && !check(database, sqlite3_exec(connection, "PRAGMA locking_mode=EXCLUSIVE", NULL,
+                                                 NULL, NULL)))
         return false;
     /* The transaction keeps SQLite from checking the file's header again for each scan. */
-    const char *settings = "PRAGMA cell_size_check=ON; PRAGMA mmap_size=0; PRAGMA cache_size=16; BEGIN";
+    const char *settings =
+        "PRAGMA cell_size_check=ON; PRAGMA mmap_size=0; PRAGMA cache_size=16; BEGIN";
     return check(database, sqlite3_exec(connection, settings, NULL, NULL, NULL)) &&
-           check(database, sqlite3_create_function(connection, "take_row", -1, SQLITE_UTF8, database,
-                                                   NULL, take_row, end_rows)) &&
+           check(database, sqlite3_create_function(connection, "take_row", -1, SQLITE_UTF8,
+                                                   database, NULL, take_row, end_rows)) &&
            check(database, sqlite3_set_authorizer(connection, authorise, NULL));
 }
 
@@ -171,7 +175,8 @@ Database *database_open(const char *path, const Progress *progress, Error *error
     if (!inspect(path, &size, &log_size, error))
         return NULL;
     Database *database = NEW(Database, 1);
-    *database = (Database){.progress = progress, .error = error,
+    *database = (Database){.progress = progress,
+                           .error = error,
                            .most_rows = (size_t)(size + log_size) / LEAST_ROW_BYTES};
     char *uri = uri_of(path, log_size > 0);
     int result = sqlite3_open_v2(uri, &database->connection,

@@ -5,8 +5,18 @@
 #include "model/ascend/spelling.h"
 
 enum { FRAMEWORK_QUEUE = 50002, FRAMEWORK_PYTHON = 50003 }; /* values of ENUM_API_TYPE */
-enum { CALL_START, CALL_END, CALL_THREAD, CALL_NAME, CALL_CONNECTION, CALL_SEQUENCE, CALL_FORWARD_THREAD,
-       CALL_SHAPES, CALL_STACK, CALL_TYPE };
+enum {
+    CALL_START,
+    CALL_END,
+    CALL_THREAD,
+    CALL_NAME,
+    CALL_CONNECTION,
+    CALL_SEQUENCE,
+    CALL_FORWARD_THREAD,
+    CALL_SHAPES,
+    CALL_STACK,
+    CALL_TYPE
+};
 
 typedef struct {
     Reader *reader;
@@ -40,7 +50,8 @@ static uint16_t thread_index(HostScan *scan, sqlite3_value *global_id)
 {
     Host *host = scan->host;
     int64_t id = sqlite3_value_int64(global_id) & UINT32_MAX;
-    if (host->threads.count && (host->threads.items[scan->last_thread] == id || host->threads.count == UINT16_MAX))
+    if (host->threads.count &&
+        (host->threads.items[scan->last_thread] == id || host->threads.count == UINT16_MAX))
         return scan->last_thread;
     scan->last_thread = (uint16_t)key_index_add(&scan->threads, &id, sizeof id);
     if (scan->last_thread == host->threads.count)
@@ -57,8 +68,14 @@ static HostCall *add_call(HostScan *scan, Row row, HostLayer layer, CallRole rol
     if ((!in_window && role <= CALL_LAUNCH) || !accept_span(scan->reader, start, end))
         return NULL;
     uint16_t thread = thread_index(scan, row[CALL_THREAD]);
-    VEC_PUSH(scan->host->calls, (HostCall){.start = start, .end = end, .parent = NONE, .stack = NONE, .sequence = -1,
-                                           .thread = thread, .role = (uint8_t)role, .layer = layer & 15});
+    VEC_PUSH(scan->host->calls, (HostCall){.start = start,
+                                           .end = end,
+                                           .parent = NONE,
+                                           .stack = NONE,
+                                           .sequence = -1,
+                                           .thread = thread,
+                                           .role = (uint8_t)role,
+                                           .layer = layer & 15});
     return &VEC_LAST(scan->host->calls);
 }
 
@@ -71,7 +88,8 @@ static HostCall *add_named_call(HostScan *scan, Row row, HostLayer layer)
         layer = LAYER_MODULE;
     if (name->memo == NONE)
         name->memo = spelling_call_role(text, layer);
-    HostCall *call = add_call(scan, row, layer, layer == LAYER_QUEUE ? CALL_ORDINARY : (CallRole)name->memo);
+    HostCall *call =
+        add_call(scan, row, layer, layer == LAYER_QUEUE ? CALL_ORDINARY : (CallRole)name->memo);
     if (call)
         call->name = *text ? string_interned(strings, name) : intern("(unnamed)");
     return call;
@@ -88,7 +106,9 @@ static void take_framework_call(void *context, Row row)
 {
     HostScan *scan = context;
     int64_t type = sqlite3_value_int64(row[CALL_TYPE]);
-    HostLayer layer = type == FRAMEWORK_QUEUE ? LAYER_QUEUE : type == FRAMEWORK_PYTHON ? LAYER_PYTHON : LAYER_FRAMEWORK;
+    HostLayer layer = type == FRAMEWORK_QUEUE    ? LAYER_QUEUE
+                      : type == FRAMEWORK_PYTHON ? LAYER_PYTHON
+                                                 : LAYER_FRAMEWORK;
     HostCall *call = add_named_call(scan, row, layer);
     if (!call)
         return;
@@ -142,7 +162,8 @@ static void take_frame(void *context, Row row)
     int64_t stack = sqlite3_value_int64(row[0]);
     int64_t depth = sqlite3_value_int64(row[2]);
     if (id_map_find(&scan->stacks_wanted, stack) && depth >= 0 && depth < 1 << STACK_DEPTH_BITS)
-        VEC_PUSH(scan->host->frames, (StackFrame){stack << STACK_DEPTH_BITS | depth, reader_string(scan->reader, row[1])});
+        VEC_PUSH(scan->host->frames, (StackFrame){stack << STACK_DEPTH_BITS | depth,
+                                                  reader_string(scan->reader, row[1])});
 }
 
 static int longer_first(const void *a, const void *b)
@@ -165,7 +186,8 @@ static void sort_and_index(HostScan *scan)
     }
     for (size_t i = 0; i < host->calls.count; i++)
         if (calls[i].parent != NONE)
-            id_map_put(calls[i].layer == LAYER_RUNTIME ? &host->launch_calls : &scan->framework_links,
+            id_map_put(calls[i].layer == LAYER_RUNTIME ? &host->launch_calls
+                                                       : &scan->framework_links,
                        calls[i].parent, (int64_t)i);
     host_nest(host);
 }
@@ -178,10 +200,12 @@ void read_host(Reader *reader)
     HostScan scan = {.reader = reader, .host = host};
     choose_window(reader, host);
     strings_forget(&reader->strings);
-    database_scan(database, "CANN_API", "startNs endNs globalTid name connectionId", take_runtime_call, &scan);
+    database_scan(database, "CANN_API", "startNs endNs globalTid name connectionId",
+                  take_runtime_call, &scan);
     strings_forget(&reader->strings);
     if (database_scan(database, "PYTORCH_API",
-                      "startNs endNs globalTid name connectionId sequenceNumber fwdThreadId inputShapes callchainId type",
+                      "startNs endNs globalTid name connectionId sequenceNumber fwdThreadId "
+                      "inputShapes callchainId type",
                       take_framework_call, &scan))
         *content |= HAS_FRAMEWORK;
     database_scan(database, "MSTX_EVENTS", "startNs endNs globalTid message", take_range, &scan);

@@ -43,7 +43,8 @@ void read_identity(Reader *reader)
     Database *database = reader->database;
     database_scan(database, "HOST_INFO", "hostUid hostName", take_host, identity);
     database_scan(database, "NPU_INFO", "name", take_chip, identity);
-    database_scan(database, "RANK_DEVICE_MAP", "rankId|rank_id deviceId|device_id", take_rank, reader);
+    database_scan(database, "RANK_DEVICE_MAP", "rankId|rank_id deviceId|device_id", take_rank,
+                  reader);
     database_scan(database, "SESSION_TIME_INFO", "startTimeNs endTimeNs", take_session, reader);
     if (identity->rank < 0)
         identity->rank = source_named_rank(reader->source);
@@ -69,7 +70,8 @@ static void take_step_call(void *context, Row row)
 {
     Reader *reader = context;
     uint32_t name = id_map_index(&reader->strings.by_id, integer_or(row[2], -1));
-    const char *text = name == NONE ? "" : string_text(&reader->strings, &reader->strings.entries.items[name]);
+    const char *text =
+        name == NONE ? "" : string_text(&reader->strings, &reader->strings.entries.items[name]);
     if (starts_with(text, step_prefix))
         add_step(reader, strtoll(text + strlen(step_prefix), NULL, 10), row);
 }

@@ -83,7 +83,8 @@ static char *only_match(const Folder *folder, const char *pattern)
 }
 
 /* `alone`: no other rank's file shares the folder, so the JSON files near it are its own. */
-static void add_source(const Folder *folder, char *path, bool expected, bool alone, Sources *sources)
+static void add_source(const Folder *folder, char *path, bool expected, bool alone,
+                       Sources *sources)
 {
     Source source = {.path = path, .expected = expected};
     const Folder *at = alone ? folder : NULL;
@@ -115,7 +116,8 @@ static bool claim_databases(const Folder *folder, Sources *sources)
                              : NULL;
     size_t profiles = latest ? 1 : count_profiles(folder);
     VEC_EACH (entry, folder->entries) {
-        if (!is_candidate(entry) || (latest && matches(entry->name, "msprof_*.db") && entry->name != latest))
+        if (!is_candidate(entry) ||
+            (latest && matches(entry->name, "msprof_*.db") && entry->name != latest))
             continue;
         add_source(folder, folder_path(folder, entry->name), is_named_like_a_profile(entry->name),
                    profiles <= 1, sources);
@@ -143,7 +145,8 @@ static bool claim_child(const Folder *folder, const char *name, bool *has_text, 
         VEC_EACH (entry, child.entries)
             *has_text |= ends_with(entry->name, ".csv") || ends_with(entry->name, ".json");
     } else {
-        VEC_PUSH(*sources, (Source){.path = xstrdup(path), .problem = xformat("%m"), .expected = true});
+        VEC_PUSH(*sources,
+                 (Source){.path = xstrdup(path), .problem = xformat("%m"), .expected = true});
     }
     folder_free(&child);
     free(path);
@@ -167,7 +170,8 @@ static void add_conversion_advice(const Folder *folder, bool has_text, Sources *
     } else if (raw && matches(folder->path, "*_ascend_ms*")) {
         add_msprof_command(&advice, raw);
     } else {
-        text_add(&advice, "python3 -c 'import sys; from torch_npu.profiler.profiler import analyse; ");
+        text_add(&advice,
+                 "python3 -c 'import sys; from torch_npu.profiler.profiler import analyse; ");
         text_addf(&advice, "analyse(profiler_path=sys.argv[1], export_type=%s)' ",
                   has_text ? "[\"text\", \"db\"]" : "\"db\"");
         text_add_shell_word(&advice, folder->path);
@@ -176,12 +180,14 @@ static void add_conversion_advice(const Folder *folder, bool has_text, Sources *
                               "and PROF_* folders intact)");
     }
     free(raw);
-    VEC_PUSH(*sources, (Source){.path = xstrdup(folder->path), .problem = advice.bytes, .expected = true});
+    VEC_PUSH(*sources,
+             (Source){.path = xstrdup(folder->path), .problem = advice.bytes, .expected = true});
 }
 
 static bool claim_msprof_output(const Folder *folder, bool *has_text, Sources *sources)
 {
-    return claim_child(folder, find(folder, "mindstudio_profiler_output", NULL), has_text, sources) ||
+    return claim_child(folder, find(folder, "mindstudio_profiler_output", NULL), has_text,
+                       sources) ||
            claim_child(folder, find(folder, "analyze", NULL), has_text, sources);
 }
 
@@ -193,8 +199,9 @@ static bool claim_framework_output(const Folder *folder, bool *has_text, Sources
 
 static bool is_part_of_capture(const char *name)
 {
-    static const char *const parts[] = {"ASCEND_PROFILER_OUTPUT", "FRAMEWORK", "PROF_*", "logs", "host",
-                                        "device_[0-9]*", "mindstudio_profiler_*", "analyze"};
+    static const char *const parts[] = {
+        "ASCEND_PROFILER_OUTPUT", "FRAMEWORK", "PROF_*", "logs", "host", "device_[0-9]*",
+        "mindstudio_profiler_*",  "analyze"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (matches(name, parts[i]))
             return true;
@@ -204,7 +211,8 @@ static bool is_part_of_capture(const char *name)
 void ascend_claim_folder(Folder *folder, Sources *sources)
 {
     bool found = claim_databases(folder, sources);
-    bool has_text = find(folder, "kernel_details.csv", NULL) || find(folder, "trace_view.json", NULL);
+    bool has_text =
+        find(folder, "kernel_details.csv", NULL) || find(folder, "trace_view.json", NULL);
     bool framework = is_framework_folder(folder);
     if (!framework && !is_msprof_folder(folder)) {
         if (!found && has_text && is_framework_folder(folder->parent))

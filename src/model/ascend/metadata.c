@@ -30,7 +30,8 @@ static json_t *parse(Reader *reader, const char *json, const char *what)
 {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     Text shortened = {0};
-    intern_member_lists(json + (starts_with(json, byte_order_mark) ? strlen(byte_order_mark) : 0), &shortened);
+    intern_member_lists(json + (starts_with(json, byte_order_mark) ? strlen(byte_order_mark) : 0),
+                        &shortened);
     json_error_t error;
     json_t *root = json_loads(text_string(&shortened), 0, &error);
     text_free(&shortened);
@@ -106,8 +107,8 @@ static void use_environment(Reader *reader, json_t *environment)
     reader->identity.content |= HAS_ENVIRONMENT;
     const char *name = NULL;
     const json_t *value = NULL;
-    json_object_foreach(environment, name, value)
-        VEC_PUSH(reader->profile->environment, (Setting){intern(name), intern(json_string_value(value))});
+    json_object_foreach(environment, name, value) VEC_PUSH(
+        reader->profile->environment, (Setting){intern(name), intern(json_string_value(value))});
 }
 
 static void take_metadata(void *context, Row row)
@@ -166,7 +167,8 @@ static int32_t only_device(const char *raw_folder)
     folder_list(raw_folder, &folder);
     VEC_EACH (entry, folder.entries)
         if (starts_with(entry->name, "device_") && count++ == 0)
-            device = (int32_t)clamp64(strtol(entry->name + strlen("device_"), NULL, 10), -1, INT32_MAX);
+            device =
+                (int32_t)clamp64(strtol(entry->name + strlen("device_"), NULL, 10), -1, INT32_MAX);
     folder_free(&folder);
     return count == 1 ? device : -1;
 }

@@ -57,7 +57,8 @@ void read_enum(Reader *reader, const char *table, Str names[ENUM_VALUES])
 static void resolve_launches(const Reader *reader, Trace *trace)
 {
     VEC_EACH (op, trace->ops) {
-        int64_t launch = op->connection == NONE ? UNKNOWN : id_map_get(&reader->launches, op->connection);
+        int64_t launch =
+            op->connection == NONE ? UNKNOWN : id_map_get(&reader->launches, op->connection);
         /* A task can seem to start a few microseconds before its launch, but no more. */
         op->launch = launch > 0 && launch < op->start + MILLISECOND ? launch : UNKNOWN;
     }
@@ -142,8 +143,8 @@ static void remark_on_losses(Reader *reader)
         reader_remark(reader, "%zu row%s left out for a zero, missing or impossible time",
                       reader->bad_times, plural(reader->bad_times));
     if (reader->strings.dangling)
-        reader_remark(reader, "%zu name%s left out for a dangling string id", reader->strings.dangling,
-                      plural(reader->strings.dangling));
+        reader_remark(reader, "%zu name%s left out for a dangling string id",
+                      reader->strings.dangling, plural(reader->strings.dangling));
 }
 
 static int compare_devices(const void *a, const void *b)
@@ -196,11 +197,13 @@ static ReadStatus read_tables(Reader *reader)
 {
     Database *database = reader->database;
     bool has_strings = database_has_table(database, "STRING_IDS");
-    bool is_main = database_has_table(database, "TASK") || database_has_table(database, "COMMUNICATION_OP") ||
-                   database_has_table(database, "CANN_API") || database_has_table(database, "PYTORCH_API");
+    bool is_main =
+        database_has_table(database, "TASK") || database_has_table(database, "COMMUNICATION_OP") ||
+        database_has_table(database, "CANN_API") || database_has_table(database, "PYTORCH_API");
     if (!is_main && !is_summary_file(reader)) {
         bool readable = !database_failed(database);
-        database_refuse(database, "a SQLite database with no profile table; export the capture again");
+        database_refuse(database,
+                        "a SQLite database with no profile table; export the capture again");
         return readable ? READ_NOT_A_PROFILE : READ_FAILED;
     }
     if (is_main && !has_strings)

@@ -44,7 +44,7 @@ typedef struct {
     Identity identity; /* what the file's devices share */
     VEC(DeviceInfo) devices;
     VEC(Step) steps;
-    size_t bad_times;     /* rows left out for an impossible time */
+    size_t bad_times; /* rows left out for an impossible time */
     Text remarks;
 
     IdMap tasks;    /* task id to a TaskEntry */

@@ -45,7 +45,8 @@ static bool take_number(const char *name, size_t *end, int32_t *number)
 {
     size_t first = *end;
     int32_t value = 0;
-    for (int32_t scale = 1; first && scale < 1000000000 && isdigit((unsigned char)name[first - 1]); scale *= 10)
+    for (int32_t scale = 1; first && scale < 1000000000 && isdigit((unsigned char)name[first - 1]);
+         scale *= 10)
         value += scale * (name[--first] - '0');
     if (first == *end || (name[first] == '0' && *end - first > 1))
         return false;
@@ -72,12 +73,19 @@ CommName spelling_comm_name(const char *name)
 
 CommSite spelling_comm_site(const char *name, CommName parts)
 {
-    static const Spelling kinds[] = {
-        {"sendrecv", COMM_SEND_RECEIVE}, {"reducescatter", COMM_REDUCE_SCATTER},
-        {"allreduce", COMM_ALL_REDUCE}, {"allgather", COMM_ALL_GATHER},
-        {"alltoall", COMM_ALL_TO_ALL}, {"moedistribute", COMM_ALL_TO_ALL},
-        {"broadcast", COMM_ROOTED}, {"scatter", COMM_ROOTED}, {"reduce", COMM_ROOTED},
-        {"receive", COMM_RECEIVE}, {"recv", COMM_RECEIVE}, {"send", COMM_SEND}, {NULL, COMM_OTHER}};
+    static const Spelling kinds[] = {{"sendrecv", COMM_SEND_RECEIVE},
+                                     {"reducescatter", COMM_REDUCE_SCATTER},
+                                     {"allreduce", COMM_ALL_REDUCE},
+                                     {"allgather", COMM_ALL_GATHER},
+                                     {"alltoall", COMM_ALL_TO_ALL},
+                                     {"moedistribute", COMM_ALL_TO_ALL},
+                                     {"broadcast", COMM_ROOTED},
+                                     {"scatter", COMM_ROOTED},
+                                     {"reduce", COMM_ROOTED},
+                                     {"receive", COMM_RECEIVE},
+                                     {"recv", COMM_RECEIVE},
+                                     {"send", COMM_SEND},
+                                     {NULL, COMM_OTHER}};
     size_t base = parts.prefix_length;
     while (parts.numbered && base && isdigit((unsigned char)name[base - 1]))
         base--;
@@ -107,54 +115,72 @@ uint64_t spelling_group_key(const char *name)
 GroupRole spelling_group_role(const char *label)
 {
     static const Spelling roles[] = {
-        {"default*", ROLE_WORLD}, {"world*", ROLE_WORLD}, {"tp", ROLE_TP}, {"tensor*", ROLE_TP},
-        {"pp", ROLE_PP}, {"pp_*", ROLE_PP}, {"pipe*", ROLE_PP}, {"dp*", ROLE_DP}, {"edp*", ROLE_DP},
-        {"data*", ROLE_DP}, {"cp*", ROLE_CP}, {"context*", ROLE_CP}, {"ep*", ROLE_EP},
-        {"exp*", ROLE_EP}, {"tp_exp*", ROLE_EP}, {"mp*", ROLE_MODEL}, {"model*", ROLE_MODEL},
-        {"embd*", ROLE_MODEL}, {"pos_embd*", ROLE_MODEL}, {NULL, ROLE_UNKNOWN}};
+        {"default*", ROLE_WORLD},  {"world*", ROLE_WORLD}, {"tp", ROLE_TP},
+        {"tensor*", ROLE_TP},      {"pp", ROLE_PP},        {"pp_*", ROLE_PP},
+        {"pipe*", ROLE_PP},        {"dp*", ROLE_DP},       {"edp*", ROLE_DP},
+        {"data*", ROLE_DP},        {"cp*", ROLE_CP},       {"context*", ROLE_CP},
+        {"ep*", ROLE_EP},          {"exp*", ROLE_EP},      {"tp_exp*", ROLE_EP},
+        {"mp*", ROLE_MODEL},       {"model*", ROLE_MODEL}, {"embd*", ROLE_MODEL},
+        {"pos_embd*", ROLE_MODEL}, {NULL, ROLE_UNKNOWN}};
     return (GroupRole)meaning_of(label, roles);
 }
 
 CommTaskKind spelling_comm_task(const char *type)
 {
-    static const Spelling kinds[] = {{"memcpy", TASK_COPY}, {"reduce*", TASK_COPY},
-        {"rdmasend", TASK_SEND}, {"notify[ _]wait", TASK_WAIT}, {"notify[ _]record", TASK_SIGNAL},
-        {NULL, TASK_OTHER}};
+    static const Spelling kinds[] = {{"memcpy", TASK_COPY},
+                                     {"reduce*", TASK_COPY},
+                                     {"rdmasend", TASK_SEND},
+                                     {"notify[ _]wait", TASK_WAIT},
+                                     {"notify[ _]record", TASK_SIGNAL},
+                                     {NULL, TASK_OTHER}};
     return (CommTaskKind)meaning_of(type, kinds);
 }
 
 LinkType spelling_link(const char *link)
 {
-    static const Spelling links[] = {{"ON_CHIP", LINK_LOCAL}, {"LOCAL", LINK_LOCAL},
-        {"HCCS*", LINK_HCCS}, {"PCIE", LINK_PCIE}, {"SIO", LINK_SIO}, {"RDMA", LINK_RDMA},
-        {NULL, LINK_SDMA}};
+    static const Spelling links[] = {
+        {"ON_CHIP", LINK_LOCAL}, {"LOCAL", LINK_LOCAL}, {"HCCS*", LINK_HCCS}, {"PCIE", LINK_PCIE},
+        {"SIO", LINK_SIO},       {"RDMA", LINK_RDMA},   {NULL, LINK_SDMA}};
     return (LinkType)meaning_of(link, links);
 }
 
 int spelling_dtype_bytes(const char *dtype)
 {
-    static const Spelling sizes[] = {{"128", 16}, {"64", 8}, {"32", 4}, {"16", 2}, {"8", 1}, {NULL, 0}};
+    static const Spelling sizes[] = {{"128", 16}, {"64", 8}, {"32", 4},
+                                     {"16", 2},   {"8", 1},  {NULL, 0}};
     return meaning_within(dtype, sizes);
 }
 
 Engine spelling_engine(const char *task_type)
 {
-    static const Spelling engines[] = {{"", ENGINE_UNKNOWN}, {"AI_CORE", ENGINE_CUBE},
-        {"AI_VECTOR_CORE", ENGINE_VECTOR}, {"MIX_AIC", ENGINE_MIX_CUBE}, {"MIX_AIV", ENGINE_MIX_VECTOR},
-        {"AI_CPU", ENGINE_CPU}, {"KERNEL_AICPU", ENGINE_CPU}, {NULL, ENGINE_OTHER}};
+    static const Spelling engines[] = {{"", ENGINE_UNKNOWN},
+                                       {"AI_CORE", ENGINE_CUBE},
+                                       {"AI_VECTOR_CORE", ENGINE_VECTOR},
+                                       {"MIX_AIC", ENGINE_MIX_CUBE},
+                                       {"MIX_AIV", ENGINE_MIX_VECTOR},
+                                       {"AI_CPU", ENGINE_CPU},
+                                       {"KERNEL_AICPU", ENGINE_CPU},
+                                       {NULL, ENGINE_OTHER}};
     return (Engine)meaning_of(task_type, engines);
 }
 
 KernelFamily spelling_kernel_family(const char *name, const char *type, const char *task_type)
 {
-    static const Spelling by_word[] = {
-        {"MatmulAllReduce", KERNEL_FUSED_COMM}, {"AllGatherMatmul", KERNEL_FUSED_COMM},
-        {"MatmulReduceScatter", KERNEL_FUSED_COMM}, {"MoeDistribute", KERNEL_FUSED_COMM},
-        {"GroupedMatmul", KERNEL_EXPERT_MATMUL}, {"Attention", KERNEL_ATTENTION}, {"Adam", KERNEL_OPTIMIZER}, {"ApplyMomentum", KERNEL_OPTIMIZER}, {"Foreach", KERNEL_OPTIMIZER}, {NULL, KERNEL_PLAIN}};
+    static const Spelling by_word[] = {{"MatmulAllReduce", KERNEL_FUSED_COMM},
+                                       {"AllGatherMatmul", KERNEL_FUSED_COMM},
+                                       {"MatmulReduceScatter", KERNEL_FUSED_COMM},
+                                       {"MoeDistribute", KERNEL_FUSED_COMM},
+                                       {"GroupedMatmul", KERNEL_EXPERT_MATMUL},
+                                       {"Attention", KERNEL_ATTENTION},
+                                       {"Adam", KERNEL_OPTIMIZER},
+                                       {"ApplyMomentum", KERNEL_OPTIMIZER},
+                                       {"Foreach", KERNEL_OPTIMIZER},
+                                       {NULL, KERNEL_PLAIN}};
     static const Spelling by_type[] = {
-        {"MatMul*", KERNEL_MATMUL}, {"BatchMatMul*", KERNEL_MATMUL}, {"Gemm*", KERNEL_MATMUL},
-        {"TransData*", KERNEL_CONVERSION}, {"Transpose", KERNEL_CONVERSION},
-        {"TransposeD", KERNEL_CONVERSION}, {"Cast", KERNEL_CONVERSION}, {NULL, KERNEL_PLAIN}};
+        {"MatMul*", KERNEL_MATMUL},       {"BatchMatMul*", KERNEL_MATMUL},
+        {"Gemm*", KERNEL_MATMUL},         {"TransData*", KERNEL_CONVERSION},
+        {"Transpose", KERNEL_CONVERSION}, {"TransposeD", KERNEL_CONVERSION},
+        {"Cast", KERNEL_CONVERSION},      {NULL, KERNEL_PLAIN}};
     if (ends_with(name, "AivKernel") || !strcmp(task_type, "COMMUNICATION"))
         return KERNEL_COLLECTIVE;
     /* Without a type, a name such as aclnnMm_MatMulCommon_MatMulV2 ends in it. */
@@ -172,7 +198,8 @@ int spelling_pipe(const char *counter)
     if (starts_with(counter, "aic_") || core == CORE_VECTOR)
         counter += strlen("aic_");
     for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
-        if (starts_with(counter, pipe_name(pipe)) && !strcmp(counter + strlen(pipe_name(pipe)), "_ratio"))
+        if (starts_with(counter, pipe_name(pipe)) &&
+            !strcmp(counter + strlen(pipe_name(pipe)), "_ratio"))
             return (int)(core * PIPE_COUNT + pipe);
     return -1;
 }
@@ -180,14 +207,18 @@ int spelling_pipe(const char *counter)
 CallRole spelling_call_role(const char *name, HostLayer layer)
 {
     static const Spelling runtime[] = {
-        {"launch", CALL_LAUNCH}, {"aclrtSynchronize*", CALL_SYNC}, {"aclrtMemcpy", CALL_SYNC},
-        {"aclopCompile*", CALL_COMPILE}, {"aclrtMalloc*", CALL_ALLOCATE}, {"aclrtFree*", CALL_ALLOCATE},
-        {"aclMallocMem*", CALL_ALLOCATE}, {"aclrtMapMem", CALL_ALLOCATE}, {"aclrtUnmapMem", CALL_ALLOCATE},
-        {NULL, CALL_ORDINARY}};
-    static const Spelling framework[] = {
-        {"ProfilerStep#*", CALL_STEP}, {"Optimizer.step#*", CALL_OPTIMIZER},
-        {"aten::item", CALL_READ_BACK}, {"aten::_local_scalar_dense", CALL_READ_BACK},
-        {"aten::nonzero", CALL_READ_BACK}, {"SyncBatchNorm*", CALL_SYNC_BATCHNORM}, {NULL, CALL_ORDINARY}};
+        {"launch", CALL_LAUNCH},          {"aclrtSynchronize*", CALL_SYNC},
+        {"aclrtMemcpy", CALL_SYNC},       {"aclopCompile*", CALL_COMPILE},
+        {"aclrtMalloc*", CALL_ALLOCATE},  {"aclrtFree*", CALL_ALLOCATE},
+        {"aclMallocMem*", CALL_ALLOCATE}, {"aclrtMapMem", CALL_ALLOCATE},
+        {"aclrtUnmapMem", CALL_ALLOCATE}, {NULL, CALL_ORDINARY}};
+    static const Spelling framework[] = {{"ProfilerStep#*", CALL_STEP},
+                                         {"Optimizer.step#*", CALL_OPTIMIZER},
+                                         {"aten::item", CALL_READ_BACK},
+                                         {"aten::_local_scalar_dense", CALL_READ_BACK},
+                                         {"aten::nonzero", CALL_READ_BACK},
+                                         {"SyncBatchNorm*", CALL_SYNC_BATCHNORM},
+                                         {NULL, CALL_ORDINARY}};
     if (layer == LAYER_RUNTIME)
         return (CallRole)meaning_of(name, runtime);
     /* Of the data loader's Python frames, only the fetch: the others nest inside it. */
@@ -198,8 +229,10 @@ CallRole spelling_call_role(const char *name, HostLayer layer)
 
 int32_t spelling_rank_in_path(const char *path)
 {
-    static const Spelling ranked[] = {{"ascend_*_profiler_*.db", true}, {"msmonitor_*_*_*.db", true},
-                                      {"profiler_info_*.json", true}, {NULL, false}};
+    static const Spelling ranked[] = {{"ascend_*_profiler_*.db", true},
+                                      {"msmonitor_*_*_*.db", true},
+                                      {"profiler_info_*.json", true},
+                                      {NULL, false}};
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     if (!meaning_of(name, ranked))
         return -1;

@@ -6,7 +6,8 @@ static void take_string(void *context, Row row)
     const char *text = text_of(row[1]);
     size_t length = (size_t)sqlite3_value_bytes(row[1]);
     bool blank = !length || (*text == 'N' && (!strcmp(text, "N/A") || !strcmp(text, "NULL")));
-    id_map_put(&strings->by_id, sqlite3_value_int64(row[0]), blank ? 0 : (int64_t)strings->entries.count);
+    id_map_put(&strings->by_id, sqlite3_value_int64(row[0]),
+               blank ? 0 : (int64_t)strings->entries.count);
     if (blank)
         return;
     VEC_PUSH(strings->entries, (FileString){.offset = strings->bytes.length, .memo = NONE});

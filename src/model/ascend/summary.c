@@ -52,8 +52,9 @@ static uint32_t step_index(SummaryScan *scan, Trace *trace, int64_t id)
 
 static void take_step(void *context, Row row)
 {
-    static const Figure columns[] = {FIGURE_COMPUTING, FIGURE_COMMUNICATION, FIGURE_EXPOSED, FIGURE_OVERLAPPED,
-                                     FIGURE_FREE, FIGURE_BUBBLE, FIGURE_STAGE, FIGURE_PREPARING};
+    static const Figure columns[] = {FIGURE_COMPUTING,  FIGURE_COMMUNICATION, FIGURE_EXPOSED,
+                                     FIGURE_OVERLAPPED, FIGURE_FREE,          FIGURE_BUBBLE,
+                                     FIGURE_STAGE,      FIGURE_PREPARING};
     SummaryScan *scan = context;
     Trace *trace = reader_trace(scan->reader, small_id(row[0]));
     uint32_t step = step_index(scan, trace, step_id(row[1]));
@@ -89,7 +90,8 @@ static void take_op(void *context, Row row)
         return;
     uint32_t step = step_index(scan, reader_trace(reader, -1), step_id(row[2]));
     uint32_t group = reader_group(reader, text_of(row[1]));
-    CommOp *op = reader_add_comm_op(reader, text_of(row[0]), group, 0, (Span){start, start + elapsed});
+    CommOp *op =
+        reader_add_comm_op(reader, text_of(row[0]), group, 0, (Span){start, start + elapsed});
     op->step = step;
     op->transit = scaled(row[5], MILLISECOND);
     op->wait = scaled(row[6], MILLISECOND);
@@ -118,12 +120,15 @@ static void take_link(void *context, Row row)
     Reader *reader = scan->reader;
     const char *name = text_of(row[0]);
     /* torch_npu keeps samples ("-top1") beside each total; msprof keeps one row for each op. */
-    if (starts_with(name, "Total") || !(ends_with(name, "-total") || spelling_comm_name(name).numbered))
+    if (starts_with(name, "Total") ||
+        !(ends_with(name, "-total") || spelling_comm_name(name).numbered))
         return;
     Trace *trace = reader_trace(reader, -1);
     LinkTotal total = {.step = step_index(scan, trace, step_id(row[2])),
-                       .group = reader_group(reader, text_of(row[1])), .peer = small_id(row[4]),
-                       .link = spelling_link(text_of(row[5])), .bytes = scaled(row[6], MEGABYTE),
+                       .group = reader_group(reader, text_of(row[1])),
+                       .peer = small_id(row[4]),
+                       .link = spelling_link(text_of(row[5])),
+                       .bytes = scaled(row[6], MEGABYTE),
                        .time = scaled(row[7], MILLISECOND)};
     Membership *group = &reader->comm.groups.items[total.group];
     if (group->own_index < 0)
@@ -140,15 +145,18 @@ static void read_communication(SummaryScan *scan)
     Reader *reader = scan->reader;
     Database *database = reader->database;
     database_scan(database, "CommAnalyzerTime",
-                  "hccl_op_name group_name step start_timestamp elapse_time transit_time wait_time synchronization_time",
+                  "hccl_op_name group_name step start_timestamp elapse_time transit_time wait_time "
+                  "synchronization_time",
                   take_op, scan);
     if (!reader->comm.ops.count)
         return;
     database_scan(database, "CommAnalyzerBandwidth",
-                  "hccl_op_name group_name step transport_type transit_size transit_time", take_bandwidth, scan);
-    database_scan(database, "CommAnalyzerMatrix",
-                  "hccl_op_name group_name step src_rank dst_rank transport_type transit_size transit_time",
-                  take_link, scan);
+                  "hccl_op_name group_name step transport_type transit_size transit_time",
+                  take_bandwidth, scan);
+    database_scan(
+        database, "CommAnalyzerMatrix",
+        "hccl_op_name group_name step src_rank dst_rank transport_type transit_size transit_time",
+        take_link, scan);
     distribute_comm_ops(reader);
     Trace *trace = reader_trace(reader, -1);
     VEC_FREE(trace->ops);
@@ -163,14 +171,18 @@ void read_summary(Reader *reader)
 {
     SummaryScan scan = {.reader = reader};
     database_scan(reader->database, "StepTraceTime",
-                  "deviceId step computing communication communication_not_overlapped overlapped free bubble stage preparing",
+                  "deviceId step computing communication communication_not_overlapped overlapped "
+                  "free bubble stage preparing",
                   take_step, &scan);
     if (reader->profile->traces.count > 1)
-        reader_remark(reader, "communication ops were left out: the summary does not say which device ran each");
+        reader_remark(
+            reader,
+            "communication ops were left out: the summary does not say which device ran each");
     else
         read_communication(&scan);
     if (!reader->profile->traces.count)
-        database_refuse(reader->database, "a summary with no rows; copy the rank's main DB instead");
+        database_refuse(reader->database,
+                        "a summary with no rows; copy the rank's main DB instead");
     key_index_free(&scan.ops);
     key_index_free(&scan.steps);
     VEC_FREE(scan.positions);

@@ -4,9 +4,22 @@
 
 #include "model/ascend/spelling.h"
 
-enum { KERNEL_TASK, KERNEL_NAME, KERNEL_TYPE, KERNEL_SHAPES, KERNEL_ENGINE, KERNEL_BLOCKS, KERNEL_MIX_BLOCKS,
-       KERNEL_DTYPES, KERNEL_FORMATS, KERNEL_OUT_SHAPES, KERNEL_OUT_DTYPES, KERNEL_OUT_FORMATS,
-       KERNEL_STATE, KERNEL_COLUMNS };
+enum {
+    KERNEL_TASK,
+    KERNEL_NAME,
+    KERNEL_TYPE,
+    KERNEL_SHAPES,
+    KERNEL_ENGINE,
+    KERNEL_BLOCKS,
+    KERNEL_MIX_BLOCKS,
+    KERNEL_DTYPES,
+    KERNEL_FORMATS,
+    KERNEL_OUT_SHAPES,
+    KERNEL_OUT_DTYPES,
+    KERNEL_OUT_FORMATS,
+    KERNEL_STATE,
+    KERNEL_COLUMNS
+};
 
 /* The columns from KERNEL_NAME on, as the file has them; those not read are 0. */
 typedef struct {
@@ -67,7 +80,8 @@ static void add_kernel(Reader *reader, const int64_t *column)
         kernel.name = intern("(unnamed)");
     kernel.prebuilt = starts_with(str_text(kernel.name), "aclnn");
     kernel.engine = (uint8_t)spelling_engine(engine);
-    kernel.family = (uint8_t)spelling_kernel_family(str_text(kernel.name), str_text(kernel.type), engine);
+    kernel.family =
+        (uint8_t)spelling_kernel_family(str_text(kernel.name), str_text(kernel.type), engine);
     if (kernel.type && kernel.in.shapes)
         reader->identity.content |= HAS_KERNEL_INFO;
     if (is_full_read(reader)) {
@@ -98,7 +112,8 @@ static void take_kernel(void *context, Row row)
             scan->keys.items[scan->previous].next = kernel;
     }
     scan->previous = kernel;
-    id_map_put(&scan->reader->tasks, sqlite3_value_int64(row[KERNEL_TASK]), (int64_t)kernel << ENTRY_BITS);
+    id_map_put(&scan->reader->tasks, sqlite3_value_int64(row[KERNEL_TASK]),
+               (int64_t)kernel << ENTRY_BITS);
 }
 
 #define KERNEL_BASICS "globalTaskId name opType inputShapes taskType"
@@ -106,11 +121,13 @@ static void take_kernel(void *context, Row row)
 void read_kernels(Reader *reader)
 {
     /* Where blockNum exists, blockDim is something else. */
-    const char *columns = is_full_read(reader)
-        ? KERNEL_BASICS " blockNum|blockDim mixBlockNum|mixBlockDim inputDataTypes inputFormats "
-                        "outputShapes outputDataTypes outputFormats opState"
-        : KERNEL_BASICS;
-    KernelScan scan = {reader, is_full_read(reader) ? KERNEL_COLUMNS : KERNEL_BLOCKS, .previous = NONE};
+    const char *columns =
+        is_full_read(reader) ? KERNEL_BASICS
+            " blockNum|blockDim mixBlockNum|mixBlockDim inputDataTypes inputFormats "
+            "outputShapes outputDataTypes outputFormats opState"
+                             : KERNEL_BASICS;
+    KernelScan scan = {reader, is_full_read(reader) ? KERNEL_COLUMNS : KERNEL_BLOCKS,
+                       .previous = NONE};
     database_scan(reader->database, "COMPUTE_TASK_INFO", columns, take_kernel, &scan);
     key_index_free(&scan.index);
     VEC_FREE(scan.keys);
@@ -123,11 +140,21 @@ static void take_launch(void *context, Row row)
 
 void read_launches(Reader *reader)
 {
-    if (database_scan(reader->database, "CANN_API", "connectionId startNs", take_launch, &reader->launches))
+    if (database_scan(reader->database, "CANN_API", "connectionId startNs", take_launch,
+                      &reader->launches))
         reader->identity.content |= HAS_RUNTIME_CALLS;
 }
 
-enum { TASK_START, TASK_END, TASK_DEVICE, TASK_CONNECTION, TASK_ID, TASK_TYPE, TASK_STREAM, TASK_MODEL };
+enum {
+    TASK_START,
+    TASK_END,
+    TASK_DEVICE,
+    TASK_CONNECTION,
+    TASK_ID,
+    TASK_TYPE,
+    TASK_STREAM,
+    TASK_MODEL
+};
 
 /* What a task's type says, kept as the memo of the type's string. */
 enum { TYPE_OTHER, TYPE_COPY, TYPE_EVENT_WAIT, TYPE_CPU_KERNEL };
@@ -165,14 +192,19 @@ static Execution execution_of(Row row)
                        small_id(row[TASK_STREAM])};
 }
 
-static void add_op(Reader *reader, const Execution *run, int64_t connection, OpKind kind, uint32_t kernel)
+static void add_op(Reader *reader, const Execution *run, int64_t connection, OpKind kind,
+                   uint32_t kernel)
 {
     if (!accept_span(reader, run->start, run->end))
         return;
     Trace *trace = reader_trace(reader, run->device);
-    VEC_PUSH(trace->ops, (Op){.start = run->start, .end = run->end, .info = kernel,
-                              .connection = narrow_id(connection), .task = narrow_id(run->id),
-                              .stream = run->stream, .kind = (uint8_t)kind});
+    VEC_PUSH(trace->ops, (Op){.start = run->start,
+                              .end = run->end,
+                              .info = kernel,
+                              .connection = narrow_id(connection),
+                              .task = narrow_id(run->id),
+                              .stream = run->stream,
+                              .kind = (uint8_t)kind});
 }
 
 static void take_undescribed_task(TaskScan *scan, Row row, const Execution *run, int64_t connection)
@@ -215,7 +247,8 @@ static void take_task(void *context, Row row)
     *entry |= ENTRY_SEEN;
     if (!(*entry & ENTRY_COMM)) {
         Kernel *kernel = &reader->profile->kernels.items[index];
-        if (kernel->engine == ENGINE_UNKNOWN && task_type(reader, row[TASK_TYPE]) == TYPE_CPU_KERNEL)
+        if (kernel->engine == ENGINE_UNKNOWN &&
+            task_type(reader, row[TASK_TYPE]) == TYPE_CPU_KERNEL)
             kernel->engine = ENGINE_CPU;
         add_op(reader, &run, connection, OP_COMPUTE, index);
     } else if (accept_span(reader, run.start, run.end)) {
@@ -231,8 +264,10 @@ void read_tasks(Reader *reader)
     strings_forget(&reader->strings);
     TaskScan scan = {reader, NONE};
     database_scan(reader->database, "TASK",
-                  "startNs endNs deviceId connectionId globalTaskId taskType streamId modelId", take_task, &scan);
+                  "startNs endNs deviceId connectionId globalTaskId taskType streamId modelId",
+                  take_task, &scan);
     /* msMonitor, the only producer that does not know its chip, records no copies. */
-    if (reader->identity.chip || scan.copy_kernel != NONE || !strstr(reader->source->path, "msmonitor_"))
+    if (reader->identity.chip || scan.copy_kernel != NONE ||
+        !strstr(reader->source->path, "msmonitor_"))
         reader->identity.content |= HAS_COPIES;
 }

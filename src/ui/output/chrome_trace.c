@@ -67,7 +67,10 @@ static int64_t find_track(Exporter *exporter, TrackKind kind, int64_t number, Sp
             id_map_put(&exporter->track_of, key, (int64_t)exporter->tracks.count);
             VEC_PUSH(exporter->tracks, (Track){0});
             add_name(exporter, "thread_name", exporter->process + (int64_t)exporter->tracks.count,
-                     kind == TRACK_LANE ? lane_name((Lane)number) : str_text(intern_format("%s %lld", kind == TRACK_STREAM ? "Stream" : "Thread", (long long)number)));
+                     kind == TRACK_LANE ? lane_name((Lane)number)
+                                        : str_text(intern_format(
+                                              "%s %lld", kind == TRACK_STREAM ? "Stream" : "Thread",
+                                              (long long)number)));
         }
         int64_t index = id_map_get(&exporter->track_of, key);
         Track *track = &exporter->tracks.items[index];
@@ -121,7 +124,8 @@ static void add_device(Exporter *exporter, const Trace *trace, const Selection *
         if (!kernel)
             op_name(trace, op, &name);
         Span span = {op->start, op->end};
-        add_span(exporter, find_track(exporter, TRACK_STREAM, op->stream, span), span, kernel ? kernel->name : text_finish(&name), kernel ? kernel->in.shapes : 0);
+        add_span(exporter, find_track(exporter, TRACK_STREAM, op->stream, span), span,
+                 kernel ? kernel->name : text_finish(&name), kernel ? kernel->in.shapes : 0);
     }
 }
 
@@ -131,7 +135,9 @@ static void add_host(Exporter *exporter, const Trace *trace, const Selection *st
     VEC_EACH (call, host->calls) {
         Span span = {call->start, call->end};
         if (host_call_is_work(call) && trace_selects_time(trace, steps, call->start))
-            add_span(exporter, find_track(exporter, TRACK_THREAD, host->threads.items[call->thread], span), span, call->name, 0);
+            add_span(exporter,
+                     find_track(exporter, TRACK_THREAD, host->threads.items[call->thread], span),
+                     span, call->name, 0);
     }
 }
 
@@ -142,7 +148,9 @@ static int64_t aligned_zero(const Job *job)
     int64_t zero = INT64_MAX;
     VEC_EACH (rank, job->ranks)
         if (known(rank->digest->origin))
-            zero = min64(zero, job_aligned(job, rank_index(job, rank), min64(rank->digest->origin, rank->digest->steps.items->step.start)));
+            zero = min64(zero, job_aligned(job, rank_index(job, rank),
+                                           min64(rank->digest->origin,
+                                                 rank->digest->steps.items->step.start)));
     return zero - SECOND;
 }
 
@@ -154,28 +162,34 @@ static void forget_tracks(Exporter *exporter)
     id_map_free(&exporter->track_of);
 }
 
-static void add_rank(Exporter *exporter, const Rank *rank, const Trace *trace, const Selection *steps)
+static void add_rank(Exporter *exporter, const Rank *rank, const Trace *trace,
+                     const Selection *steps)
 {
     const Identity *identity = &rank->digest->identity;
     /* Thread ids must differ between processes, and from process ids. */
     exporter->process += (int64_t)exporter->tracks.count + 1;
     forget_tracks(exporter);
-    add_name(exporter, "process_name", exporter->process, str_text(intern_format("Rank %d (%s, device %d)", rank->id, str_text(identity->host), identity->device)));
+    add_name(exporter, "process_name", exporter->process,
+             str_text(intern_format("Rank %d (%s, device %d)", rank->id, str_text(identity->host),
+                                    identity->device)));
     add_device(exporter, trace, steps);
     add_host(exporter, trace, steps);
 }
 
-bool write_chrome_trace(Workspace *workspace, const Selection *ranks, const Selection *steps, FILE *out, Progress *progress, Error *error)
+bool write_chrome_trace(Workspace *workspace, const Selection *ranks, const Selection *steps,
+                        FILE *out, Progress *progress, Error *error)
 {
     const Job *job = workspace->job;
     Exporter exporter = {.out = out};
     int64_t zero = aligned_zero(job);
     bool ok = true;
     text_add(&exporter.buffer, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
-    for (const Rank *rank = job->ranks.items; ok && !ferror(out) && rank <= &VEC_LAST(job->ranks); rank++) {
+    for (const Rank *rank = job->ranks.items; ok && !ferror(out) && rank <= &VEC_LAST(job->ranks);
+         rank++) {
         if (!selection_has(ranks, rank->id) || !(rank->digest->identity.content & HAS_OPS))
             continue;
-        const Trace *trace = details_acquire(workspace->details, rank, &(ReadRequest){DEPTH_FULL, UNKNOWN, true, progress}, error);
+        const Trace *trace = details_acquire(
+            workspace->details, rank, &(ReadRequest){DEPTH_FULL, UNKNOWN, true, progress}, error);
         exporter.zero = zero + rank->clock_offset;
         ok = trace;
         if (ok)

@@ -7,7 +7,9 @@
 #include <stdio.h>
 
 /* One process per rank, with the overlap lanes, streams and host threads. Times are on the
- * aligned clocks, counted from a second before the first step. An empty selection takes everything. */
-bool write_chrome_trace(Workspace *workspace, const Selection *ranks, const Selection *steps, FILE *out, Progress *progress, Error *error);
+ * aligned clocks, counted from a second before the first step. An empty selection takes everything.
+ */
+bool write_chrome_trace(Workspace *workspace, const Selection *ranks, const Selection *steps,
+                        FILE *out, Progress *progress, Error *error);
 
 #endif

@@ -34,9 +34,11 @@ static void build_part(void *context, size_t index)
 {
     const Run *run = context;
     Part *part = &run->parts[index];
-    part->table = table_build(run->listing->def, run->workspace, run->workspace->job, part->scope, NULL, &part->error);
+    part->table = table_build(run->listing->def, run->workspace, run->workspace->job, part->scope,
+                              NULL, &part->error);
     if (part->table)
-        part->rows = choose_rows(part->table, run->sorting, run->listing->filter, run->listing->top);
+        part->rows =
+            choose_rows(part->table, run->sorting, run->listing->filter, run->listing->top);
 }
 
 static void freeze_rows(Table *merged, const Part *part)
@@ -56,7 +58,8 @@ static void tell_note(Run *run, const Table *table)
     run->last_note = table->note;
     if (!table->count)
         complain("%s", str_text(table->note));
-    else if (run->listing->format == FORMAT_TEXT && (!is_per_rank(table->def) || run->listing->scope.rank != NONE))
+    else if (run->listing->format == FORMAT_TEXT &&
+             (!is_per_rank(table->def) || run->listing->scope.rank != NONE))
         run->closing_note = table->note;
 }
 
@@ -92,7 +95,8 @@ static void run_each_rank(Run *run)
             VEC_EACH (step, job->ranks.items[rank].digest->steps)
                 ops += max64(0, step->op_count);
         }
-        bool full = count == run->part_count || (count % (size_t)parallel_jobs() == 0 && ops > OPS_IN_FLIGHT);
+        bool full = count == run->part_count ||
+                    (count % (size_t)parallel_jobs() == 0 && ops > OPS_IN_FLIGHT);
         if (full || rank + 1 == job->ranks.count) {
             run_parts(run, count);
             count = 0;
@@ -109,11 +113,15 @@ bool write_listing(Workspace *workspace, const Listing *listing, FILE *out)
     if (!sorting.column)
         sorting.column = table_column(def, listing->top && def->top ? def->top : def->order);
     size_t part_count = (size_t)parallel_jobs() * PARTS_PER_JOB;
-    Run run = {workspace, listing, sorting, NEW(Part, part_count), part_count, .writer = {out, listing->format, FIT_WIDEST, .widths = NULL}, .complete = true};
+    Run run = {workspace,       listing,
+               sorting,         NEW(Part, part_count),
+               part_count,      .writer = {out, listing->format, FIT_WIDEST, .widths = NULL},
+               .complete = true};
     if (is_per_rank(def) && listing->scope.rank == NONE) {
         if (listing->top || listing->sorting.column) {
             run.merged = NEW(Table, 1);
-            *run.merged = (Table){.def = def, .workspace = workspace, .job = workspace->job, .frozen = true};
+            *run.merged =
+                (Table){.def = def, .workspace = workspace, .job = workspace->job, .frozen = true};
         }
         run_each_rank(&run);
     } else {

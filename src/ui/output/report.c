@@ -35,11 +35,13 @@ static void write_verdict(const Workspace *workspace, FILE *out)
     if (!job->stragglers.count)
         verdict_none(job, &text);
     else if (job->replay_error >= 0 && job->stragglers.items->replayed)
-        text_addf(&text, "  Costs come from a replay that misses the recorded time by %s.", percent_text(job->replay_error).text);
+        text_addf(&text, "  Costs come from a replay that misses the recorded time by %s.",
+                  percent_text(job->replay_error).text);
     paragraph(out, "", &text, LINE_WIDTH);
 
     fputs("\n", out);
-    text_addf(&text, "%s%s: ", str_text(workspace_name(workspace)), job->ranks.items->digest->identity.simulated ? " (SIMULATED)" : "");
+    text_addf(&text, "%s%s: ", str_text(workspace_name(workspace)),
+              job->ranks.items->digest->identity.simulated ? " (SIMULATED)" : "");
     workspace_describe(workspace, ", ", &text);
     paragraph(out, "Capture ", &text, LINE_WIDTH);
     workspace_caveats(workspace, &text);
@@ -50,7 +52,8 @@ static void write_split(Workspace *workspace, size_t top, FILE *out)
 {
     Error error;
     Table *table = table_build(&ranks_table, workspace, workspace->job, WHOLE_JOB, NULL, &error);
-    Indices rows = rows_sorted(table, (Sorting){table_column(&ranks_table, ranks_table.order), false});
+    Indices rows =
+        rows_sorted(table, (Sorting){table_column(&ranks_table, ranks_table.order), false});
     size_t count = min_size(rows.count, top ? top : RANKS_LISTED);
     fputs("\nTime split, mean per step", out);
     if (count < rows.count)
@@ -68,14 +71,18 @@ static void write_findings(Workspace *workspace, size_t top, FILE *out)
     static const char *const words[] = {"LOW   ", "MEDIUM", "HIGH  "};
     Error error;
     Table *table = table_build(&findings_table, workspace, workspace->job, WHOLE_JOB, NULL, &error);
-    fputs(table->count ? "\nFindings, by the step time that a fix would save\n" : "\nNo findings.\n", out);
+    fputs(table->count ? "\nFindings, by the step time that a fix would save\n"
+                       : "\nNo findings.\n",
+          out);
     for (size_t i = 0; i < (top ? min_size(top, table->count) : table->count); i++) {
-        const Finding *finding = &workspace->advice->findings.items[*(const uint32_t *)table_row(table, i)];
+        const Finding *finding =
+            &workspace->advice->findings.items[*(const uint32_t *)table_row(table, i)];
         Text text = {0};
         text_addf(&text, "%s  %s, ", words[finding->priority], rule_at(finding->rule)->id);
         text_add_ranks(&text, &finding->ranks);
         if (known(finding->cost))
-            text_addf(&text, ": %s (%s)", duration_text(finding->cost).text, percent_text(ratio_of(finding->cost, workspace->job->step_time)).text);
+            text_addf(&text, ": %s (%s)", duration_text(finding->cost).text,
+                      percent_text(ratio_of(finding->cost, workspace->job->step_time)).text);
         else
             text_add(&text, ": cost unknown");
         paragraph(out, "", &text, LINE_WIDTH);
@@ -108,7 +115,8 @@ static void write_lacking(const Workspace *workspace, FILE *out)
 
 static void write_json(Workspace *workspace, size_t top, FILE *out)
 {
-    static const TableDef *const parts[] = {&stragglers_table, &ranks_table, &findings_table, &rules_table, &capture_table};
+    static const TableDef *const parts[] = {&stragglers_table, &ranks_table, &findings_table,
+                                            &rules_table, &capture_table};
     Text verdict = {0};
     Text quoted = {0};
     if (workspace->job->stragglers.count)
@@ -122,7 +130,10 @@ static void write_json(Workspace *workspace, size_t top, FILE *out)
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         fprintf(out, ",\"%s\":", parts[i]->name);
         bool limited = parts[i] == &ranks_table || parts[i] == &findings_table;
-        write_listing(workspace, &(Listing){parts[i], WHOLE_JOB, FORMAT_JSON, .filter = "", .top = limited ? top : 0}, out);
+        write_listing(
+            workspace,
+            &(Listing){parts[i], WHOLE_JOB, FORMAT_JSON, .filter = "", .top = limited ? top : 0},
+            out);
     }
     fputs("}\n", out);
 }
@@ -132,7 +143,9 @@ void write_report(Workspace *workspace, Format format, size_t top, FILE *out)
     if (format == FORMAT_JSON) {
         write_json(workspace, top, out);
     } else if (format == FORMAT_CSV) {
-        write_listing(workspace, &(Listing){&findings_table, WHOLE_JOB, format, .filter = "", .top = top}, out);
+        write_listing(workspace,
+                      &(Listing){&findings_table, WHOLE_JOB, format, .filter = "", .top = top},
+                      out);
     } else {
         write_verdict(workspace, out);
         write_split(workspace, top, out);

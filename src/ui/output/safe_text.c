@@ -10,7 +10,8 @@
 /* The length of the next character; `*code` is negative if the byte starts no valid one. */
 static size_t decode(const char *text, int32_t *code)
 {
-    utf8proc_ssize_t length = utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), code);
+    utf8proc_ssize_t length =
+        utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), code);
     return length > 0 ? (size_t)length : 1;
 }
 

@@ -12,7 +12,8 @@ void text_add_microseconds(Text *text, int64_t nanoseconds)
         text_add(text, "-");
     int64_t size = abs64(nanoseconds);
     text_add_integer(text, size / MICROSECOND);
-    char decimals[] = {'.', (char)('0' + size / 100 % 10), (char)('0' + size / 10 % 10), (char)('0' + size % 10)};
+    char decimals[] = {'.', (char)('0' + size / 100 % 10), (char)('0' + size / 10 % 10),
+                       (char)('0' + size % 10)};
     text_add_bytes(text, decimals, sizeof decimals);
 }
 
@@ -48,7 +49,8 @@ static void add_string(Chunk *chunk, const Value *value)
     int64_t offset = id_map_get(&chunk->offsets, value->text);
     if (!known(offset)) {
         offset = (int64_t)chunk->escaped.length;
-        (chunk->writer->format == FORMAT_JSON ? json_add : csv_add)(&chunk->escaped, str_text(value->text));
+        (chunk->writer->format == FORMAT_JSON ? json_add : csv_add)(&chunk->escaped,
+                                                                    str_text(value->text));
         text_add_bytes(&chunk->escaped, "", 1);
         id_map_put(&chunk->offsets, value->text, offset);
     }
@@ -162,8 +164,10 @@ static void measure_columns(Writer *writer, const Table *table, const uint32_t *
 
 static void begin(Writer *writer, const Table *table, const uint32_t *rows, size_t count)
 {
-    for (const Column *column = table->def->columns; column < table->def->columns + table->def->column_count; column++)
-        if (column->type < TYPE_BAR && column_applies(table, column) && (writer->format != FORMAT_TEXT || column->fit <= writer->fit))
+    for (const Column *column = table->def->columns;
+         column < table->def->columns + table->def->column_count; column++)
+        if (column->type < TYPE_BAR && column_applies(table, column) &&
+            (writer->format != FORMAT_TEXT || column->fit <= writer->fit))
             VEC_PUSH(writer->columns, column);
     Text header = {0};
     if (writer->format == FORMAT_TEXT)
@@ -172,7 +176,8 @@ static void begin(Writer *writer, const Table *table, const uint32_t *rows, size
         if (writer->format == FORMAT_TEXT)
             add_padded(writer, i, writer->columns.items[i]->title, &header);
         else if (writer->format == FORMAT_CSV)
-            text_addf(&header, "%s%c", writer->columns.items[i]->key, i + 1 < writer->columns.count ? ',' : '\n');
+            text_addf(&header, "%s%c", writer->columns.items[i]->key,
+                      i + 1 < writer->columns.count ? ',' : '\n');
     }
     fputs(writer->format == FORMAT_JSON ? "[" : text_string(&header), writer->out);
     text_free(&header);
@@ -188,8 +193,11 @@ void writer_rows(Writer *writer, const Table *table, const uint32_t *rows, size_
         size_t used = 0;
         for (; used < width && done < count; used++) {
             Chunk *chunk = &chunks[used];
-            *chunk = (Chunk){writer, table, rows + done, min_size(ROWS_PER_CHUNK, count - done), !writer->written,
-                             chunk->out, chunk->scratch, chunk->escaped, chunk->offsets};
+            *chunk = (Chunk){writer,           table,
+                             rows + done,      min_size(ROWS_PER_CHUNK, count - done),
+                             !writer->written, chunk->out,
+                             chunk->scratch,   chunk->escaped,
+                             chunk->offsets};
             done += chunk->count;
             writer->written += chunk->count;
         }

@@ -11,7 +11,7 @@
 typedef struct Task {
     App *app;
     const char *label;
-    bool (*run)(struct Task *task); /* on that thread; false with `error` set */
+    bool (*run)(struct Task *task);    /* on that thread; false with `error` set */
     void (*finish)(struct Task *task); /* on the main thread, unless it failed or was cancelled */
     Progress progress;
     Error error;
@@ -24,8 +24,8 @@ typedef struct Task {
 typedef struct {
     const char *label; /* NULL while there is no prompt */
     char text[PATH_MAX];
-    bool replaceable; /* typing replaces the text that it starts with */
-    bool single_key; /* the first key answers it */
+    bool replaceable;                           /* typing replaces the text that it starts with */
+    bool single_key;                            /* the first key answers it */
     void (*change)(App *app, const char *text); /* after each edit; may be NULL */
     void (*accept)(App *app, const char *text); /* may be NULL */
     void (*cancel)(App *app);                   /* may be NULL */
@@ -44,7 +44,7 @@ struct App {
         ViewSpec spec;
         Opening how;
         View *view;
-    } pending; /* what `work` is building */
+    } pending;          /* what `work` is building */
     VEC(int) typeahead; /* keys that wait for `work` */
     Prompt prompt;
     Text message; /* shown until the next key */
@@ -53,7 +53,7 @@ struct App {
     char export_path[PATH_MAX];
     bool export_overwrites;
     Str shared; /* the last command line shown, to print on leaving, where it can be copied whole */
-    Rect tabs; /* where they were last drawn */
+    Rect tabs;  /* where they were last drawn */
     bool quit;
 };
 

@@ -41,10 +41,12 @@ void canvas_set_up(const TerminalOptions *options)
 {
     ascii = options->ascii;
     const char *no_colour = getenv("NO_COLOR");
-    bool colour = !options->no_colour && !(no_colour && *no_colour) && has_colors() && start_color() == OK && use_default_colors() == OK;
+    bool colour = !options->no_colour && !(no_colour && *no_colour) && has_colors() &&
+                  start_color() == OK && use_default_colors() == OK;
     for (int style = 0; style < STYLE_COUNT; style++) {
         short tone = (short)(colour && COLORS >= 256 ? styles[style].of_256 : styles[style].of_8);
-        attributes[style] = styles[style].always | (colour ? A_NORMAL : styles[style].without_colour);
+        attributes[style] =
+            styles[style].always | (colour ? A_NORMAL : styles[style].without_colour);
         if (colour && tone >= 0 && init_pair((short)style, tone, -1) == OK)
             attributes[style] |= (attr_t)COLOR_PAIR(style);
     }
@@ -63,7 +65,8 @@ void canvas_end(void)
 
 const char *glyph(Glyph which)
 {
-    static const char *const glyphs[][2] = {{"█", "#"}, {"▓", "="}, {"░", "~"}, {"·", "."}, {"▸", ">"}, {"▲", "^"}, {"▼", "v"},
+    static const char *const glyphs[][2] = {
+        {"█", "#"}, {"▓", "="}, {"░", "~"}, {"·", "."}, {"▸", ">"}, {"▲", "^"}, {"▼", "v"},
         {"─", "-"}, {"›", ">"}, {"·", "|"}, {"…", "~"}, {"┴", "+"}, {"✓", "+"}, {"▏", "_"},
         {"·", "."}, {"░", ":"}, {"▒", "+"}, {"▓", "*"}, {"█", "#"}};
     return glyphs[which][ascii];
@@ -71,7 +74,9 @@ const char *glyph(Glyph which)
 
 const char *glyph_level(double share)
 {
-    static const char *const levels[][2] = {{" ", " "}, {"▁", "."}, {"▂", "."}, {"▃", ":"}, {"▄", ":"}, {"▅", "+"}, {"▆", "+"}, {"▇", "*"}, {"█", "#"}};
+    static const char *const levels[][2] = {{" ", " "}, {"▁", "."}, {"▂", "."},
+                                            {"▃", ":"}, {"▄", ":"}, {"▅", "+"},
+                                            {"▆", "+"}, {"▇", "*"}, {"█", "#"}};
     return levels[share > 0 ? clamp64(rounded(share * 8), 1, 8) : 0][ascii];
 }
 
@@ -88,7 +93,8 @@ int text_width(const char *text)
 
 static bool move_to(int y, int x, int style)
 {
-    attrset((int)(attributes[style & ~STYLE_INVERSE] ^ (style & STYLE_INVERSE ? A_REVERSE : A_NORMAL)));
+    attrset(
+        (int)(attributes[style & ~STYLE_INVERSE] ^ (style & STYLE_INVERSE ? A_REVERSE : A_NORMAL)));
     return y >= 0 && x >= 0 && move(y, x) == OK;
 }
 
@@ -157,7 +163,9 @@ void draw_rule(Rect area, const char *title)
 void draw_bar(int y, int x, int width, int style, double share)
 {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    int length = share > 0 && width > 0 ? (int)clamp64(rounded(share * width * 8), 1, 8 * (int64_t)width) : 0;
+    int length = share > 0 && width > 0
+                     ? (int)clamp64(rounded(share * width * 8), 1, 8 * (int64_t)width)
+                     : 0;
     draw_fill(y, x, length / 8, style, glyph(GLYPH_COMPUTE));
     if (length % 8)
         draw_text(y, x + length / 8, 1, style, ascii ? "|" : eighths[length % 8]);
@@ -183,7 +191,8 @@ void draw_stack(int y, int x, int width, const Breakdown *time, int64_t full)
 
 void draw_stack_legend(int y, int x, int width)
 {
-    static const char *const words[][4] = {{"compute", "transfer", "wait", "idle"}, {"comp", "xfer", "wait", "idle"}};
+    static const char *const words[][4] = {{"compute", "transfer", "wait", "idle"},
+                                           {"comp", "xfer", "wait", "idle"}};
     size_t form = width < 30;
     int end = x + width;
     for (Glyph part = GLYPH_COMPUTE; part <= GLYPH_IDLE; part++) {

@@ -61,7 +61,8 @@ const char *glyph(Glyph which);
 const char *glyph_level(double share);
 
 int text_width(const char *text);
-/* Draws at most `width` cells, ending in an ellipsis if the text is longer. Returns the cells used. */
+/* Draws at most `width` cells, ending in an ellipsis if the text is longer. Returns the cells used.
+ */
 int draw_text(int y, int x, int width, int style, const char *text);
 void draw_right(int y, int x, int width, int style, const char *text);
 void draw_fill(int y, int x, int width, int style, const char *glyph);

@@ -21,7 +21,9 @@ static Chart *chart_new(View *view)
     const Trace *trace = view->table->trace;
     const Rank *rank = table_rank(view->table, view->spec.scope.rank);
     Chart *chart = view->state = NEW(Chart, 1);
-    chart->span = (Span){trace->steps.items->start, max64(VEC_LAST(trace->steps).end, VEC_LAST(rank->digest->steps).device_end)};
+    chart->span =
+        (Span){trace->steps.items->start,
+               max64(VEC_LAST(trace->steps).end, VEC_LAST(rank->digest->steps).device_end)};
     chart->span.end = max64(chart->span.end, chart->span.start + 1);
     chart->last_area = chart->last_line = UNKNOWN;
     return chart;
@@ -37,7 +39,8 @@ static void chart_add(Chart *chart, int64_t time, int64_t area, int64_t line)
         chart->line[chart->filled] = chart->last_line;
     }
     if (share < 1) {
-        bool replaces = share <= 0 || !known(chart->area[bucket]) || (area < chart->area[bucket]) == chart->keeps_lowest;
+        bool replaces = share <= 0 || !known(chart->area[bucket]) ||
+                        (area < chart->area[bucket]) == chart->keeps_lowest;
         chart->area[bucket] = replaces ? area : chart->area[bucket];
         chart->line[bucket] = max64(chart->line[bucket], line);
         chart->top = max64(chart->top, max64(area, line));
@@ -52,7 +55,8 @@ static void draw_column(const Chart *chart, Rect plot, int x)
     int64_t line = UNKNOWN;
     int first = x * BUCKETS / plot.width;
     for (int i = first; i == first || i < (x + 1) * BUCKETS / plot.width; i++) {
-        area = chart->keeps_lowest && known(area) ? min64(area, chart->area[i]) : max64(area, chart->area[i]);
+        area = chart->keeps_lowest && known(area) ? min64(area, chart->area[i])
+                                                  : max64(area, chart->area[i]);
         line = max64(line, chart->line[i]);
     }
     for (int row = 0; row < plot.height; row++) {
@@ -74,16 +78,24 @@ static void draw_chart(const View *view, Rect *area, Label (*label_of)(int64_t))
     Rect plot = take_top(area, (int)min64(height, 24));
     plot = (Rect){plot.y, AXIS_WIDTH, plot.height, plot.width - AXIS_WIDTH - 1};
     for (int row = 0; row < plot.height; row += (int)max64(2, plot.height / 4))
-        draw_right(plot.y + row, 0, AXIS_WIDTH - 1, STYLE_DIM, label_of(chart->top / plot.height * (plot.height - row) + chart->top % plot.height).text);
+        draw_right(
+            plot.y + row, 0, AXIS_WIDTH - 1, STYLE_DIM,
+            label_of(chart->top / plot.height * (plot.height - row) + chart->top % plot.height)
+                .text);
     for (int x = 0; x < plot.width; x++)
         draw_column(chart, plot, x);
     int y = take_top(area, 1).y;
     draw_fill(y, plot.x, plot.width, STYLE_DIM, glyph(GLYPH_RULE));
     int free_from = 0;
     VEC_EACH (step, view->table->trace->steps) {
-        int x = (int)(ratio_of(step->start - chart->span.start, chart->span.end - chart->span.start) * plot.width);
+        int x =
+            (int)(ratio_of(step->start - chart->span.start, chart->span.end - chart->span.start) *
+                  plot.width);
         if (x >= free_from && known(step->id))
-            free_from = x + 2 + draw_text(y, plot.x + x, plot.width - x, STYLE_DIM, str_text(intern_format("%sstep %lld", glyph(GLYPH_TICK), (long long)step->id)));
+            free_from = x + 2 +
+                        draw_text(y, plot.x + x, plot.width - x, STYLE_DIM,
+                                  str_text(intern_format("%sstep %lld", glyph(GLYPH_TICK),
+                                                         (long long)step->id)));
     }
 }
 
@@ -113,7 +125,8 @@ static void open_peak(App *app, View *view)
     app_show(app, &memory_peak_pane);
 }
 
-const Pane memory_pane = {&memory_table, .prepare = prepare_memory, .draw_top = draw_memory, .open = open_peak};
+const Pane memory_pane = {&memory_table, .prepare = prepare_memory, .draw_top = draw_memory,
+                          .open = open_peak};
 
 static bool prepare_clock(View *view, Progress *progress, Error *error)
 {

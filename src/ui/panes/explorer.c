@@ -12,7 +12,8 @@ enum { FRAME_MILLISECONDS = 12, PROGRESS_MILLISECONDS = 100 };
 
 static void set_root(App *app, const Job *job)
 {
-    ViewSpec spec = app->views.count ? app->views.items[0]->spec : view_spec(&ranks_pane, WHOLE_JOB);
+    ViewSpec spec =
+        app->views.count ? app->views.items[0]->spec : view_spec(&ranks_pane, WHOLE_JOB);
     VEC_EACH (view, app->views)
         view_free(*view);
     app->views.count = 0;
@@ -97,8 +98,8 @@ static bool is_outdated(const App *app)
 {
     const View *view = app_view(app);
     const TableDef *def = view->spec.pane->table;
-    return !app->work.running && !app->prompt.label && !view->had_advice && app->workspace->advice &&
-           (def->origin == FROM_ADVICE || def == &op_table);
+    return !app->work.running && !app->prompt.label && !view->had_advice &&
+           app->workspace->advice && (def->origin == FROM_ADVICE || def == &op_table);
 }
 
 /* Does whatever needs no key. False on a failure that ends the program. */
@@ -126,7 +127,8 @@ static void take_keys(App *app)
 {
     while (app->typeahead.count && !app->work.running && !app->quit) {
         int code = app->typeahead.items[0];
-        memmove(app->typeahead.items, app->typeahead.items + 1, --app->typeahead.count * sizeof code);
+        memmove(app->typeahead.items, app->typeahead.items + 1,
+                --app->typeahead.count * sizeof code);
         app_take_key(app, code);
     }
     for (int code = terminal_key(); code >= 0 && !app->quit; code = terminal_key())
@@ -158,17 +160,20 @@ static bool run(App *app)
     return true;
 }
 
-ExploreStatus explore(Workspace *workspace, const Request *request, TerminalOptions options, int *signal, Error *error)
+ExploreStatus explore(Workspace *workspace, const Request *request, TerminalOptions options,
+                      int *signal, Error *error)
 {
     if (!terminal_open(&options))
         return EXPLORE_NO_TERMINAL;
     canvas_set_up(&options);
     App *app = NEW(App, 1);
-    *app = (App){workspace, workspace_name(workspace), request, .work.app = app, .advisor.app = app};
+    *app =
+        (App){workspace, workspace_name(workspace), request, .work.app = app, .advisor.app = app};
     show_preview(app);
     task_start(&app->work, "Reading", run_loading, finish_loading);
     bool ok = run(app);
-    bool loaded = !app->preview || (app->work.done && app->work.ok && !app->work.progress.cancelled);
+    bool loaded =
+        !app->preview || (app->work.done && app->work.ok && !app->work.progress.cancelled);
     *signal = terminal_ending_signal();
     app->advisor.progress.cancelled = true;
     task_cancel(&app->work);

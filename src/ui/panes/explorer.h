@@ -9,6 +9,7 @@ typedef enum { EXPLORE_DONE, EXPLORE_CANCELLED, EXPLORE_FAILED, EXPLORE_NO_TERMI
 
 /* Loads the workspace behind a progress display, and runs until the user quits. If the load found
  * nothing to read, it returns at once with no job. `*signal` is the one that ended it, or 0. */
-ExploreStatus explore(Workspace *workspace, const Request *request, TerminalOptions options, int *signal, Error *error);
+ExploreStatus explore(Workspace *workspace, const Request *request, TerminalOptions options,
+                      int *signal, Error *error);
 
 #endif

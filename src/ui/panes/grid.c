@@ -13,7 +13,8 @@ static int divide_up(int64_t count, int64_t by)
 
 Grid grid_fit(Rect area, int label_width, size_t rows, size_t columns, int tallest_cell)
 {
-    Grid grid = {.area = {area.y, area.x + label_width, area.height, (int)max64(1, area.width - label_width - 1)}};
+    Grid grid = {.area = {area.y, area.x + label_width, area.height,
+                          (int)max64(1, area.width - label_width - 1)}};
     grid.row_fold = divide_up((int64_t)rows, area.height - 1);
     grid.rows = divide_up((int64_t)rows, grid.row_fold);
     int most_bands = (int)max64(1, area.height / (grid.rows + 1));
@@ -34,7 +35,8 @@ Grid grid_fit(Rect area, int label_width, size_t rows, size_t columns, int talle
 
 void grid_put(Grid *grid, size_t row, size_t column, double heat, uint32_t entry)
 {
-    GridCell *cell = grid_cell(grid, (int)(row / (size_t)grid->row_fold), (int)(column / (size_t)grid->column_fold));
+    GridCell *cell = grid_cell(grid, (int)(row / (size_t)grid->row_fold),
+                               (int)(column / (size_t)grid->column_fold));
     if (cell->entry == NONE || heat > cell->heat || isnan(cell->heat))
         *cell = (GridCell){heat, entry};
 }
@@ -53,12 +55,14 @@ static void draw_cell(const Grid *grid, const GridLook *look, int row, int colum
     double share = (cell->heat - look->coolest) / (look->hottest - look->coolest);
     int level = share > 0 ? (int)fmin(HEAT_LEVELS - 1, share * HEAT_LEVELS) : 0;
     for (int line = 0; cell->entry != NONE && line < height; line++)
-        draw_fill(y + line, x, width, isnan(cell->heat) ? STYLE_DIM : STYLE_HEAT + level, isnan(cell->heat) ? "?" : glyph((Glyph)(GLYPH_HEAT + level)));
+        draw_fill(y + line, x, width, isnan(cell->heat) ? STYLE_DIM : STYLE_HEAT + level,
+                  isnan(cell->heat) ? "?" : glyph((Glyph)(GLYPH_HEAT + level)));
     bool selected = row == look->cursor_row && column == look->cursor_column;
     if (cell->entry != NONE && width >= look->label_width) {
         int style = selected ? STYLE_SELECTED : (STYLE_HEAT + level) | (level ? STYLE_INVERSE : 0);
         draw_fill(y + height - 1, x, width, style, " ");
-        draw_right(y + height - 1, x, width, style, look->entry_label(look->context, cell->entry).text);
+        draw_right(y + height - 1, x, width, style,
+                   look->entry_label(look->context, cell->entry).text);
     } else if (selected) {
         draw_text(y + height - 1, x, 1, STYLE_SELECTED, glyph(GLYPH_POINTER));
     }
@@ -71,15 +75,18 @@ int grid_draw(const Grid *grid, const GridLook *look)
     for (int first = 0; first < grid->columns && y < bottom; first += grid->band_columns) {
         int count = (int)min64(grid->band_columns, grid->columns - first);
         for (int i = 0, stride = 1; i < count; i += stride) {
-            Label label = look->column_label(look->context, (size_t)(first + i) * (size_t)grid->column_fold);
+            Label label =
+                look->column_label(look->context, (size_t)(first + i) * (size_t)grid->column_fold);
             while (stride * grid->cell_width <= text_width(label.text))
                 stride *= 2;
             if (i * grid->cell_width + text_width(label.text) <= grid->area.width)
-                draw_text(y, grid->area.x + i * grid->cell_width, grid->area.width, STYLE_DIM, label.text);
+                draw_text(y, grid->area.x + i * grid->cell_width, grid->area.width, STYLE_DIM,
+                          label.text);
         }
         y++;
         for (int row = 0; row < grid->rows && y < bottom; row++, y += grid->cell_height) {
-            draw_right(y, 0, grid->area.x - 1, STYLE_DIM, look->row_label(look->context, (size_t)row * (size_t)grid->row_fold).text);
+            draw_right(y, 0, grid->area.x - 1, STYLE_DIM,
+                       look->row_label(look->context, (size_t)row * (size_t)grid->row_fold).text);
             for (int i = 0; i < count; i++)
                 draw_cell(grid, look, row, first + i, y, grid->area.x + i * grid->cell_width);
         }

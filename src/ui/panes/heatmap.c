@@ -31,7 +31,9 @@ static int64_t heat_of(const View *view, uint32_t entry)
 {
     Place place = table_place(view->table, view->rows.items[entry]);
     const Rank *rank = table_rank(view->table, place.rank);
-    return (view->spec.layout == LAYOUT_STEPS ? &job_step(view_job(view), rank, place.step)->time : &rank->mean)->of[view->spec.scope.figure];
+    return (view->spec.layout == LAYOUT_STEPS ? &job_step(view_job(view), rank, place.step)->time
+                                              : &rank->mean)
+        ->of[view->spec.scope.figure];
 }
 
 static bool lay_out_ranks(View *view, Progress *progress, Error *error)
@@ -59,7 +61,8 @@ static bool lay_out_ranks(View *view, Progress *progress, Error *error)
     /* The cursor starts on the hottest cell. */
     int64_t hottest = UNKNOWN;
     for (size_t row = 0; !view->spec.keeps_cursor && row < view->table->count; row++) {
-        int64_t value = table_value(view->table, row, table_column(&heatmap_table, "value_us")).number;
+        int64_t value =
+            table_value(view->table, row, table_column(&heatmap_table, "value_us")).number;
         view->spec.cursor = value > hottest ? row : view->spec.cursor;
         hottest = max64(hottest, value);
     }
@@ -81,10 +84,12 @@ static Label heat_row_label(const void *context, size_t row)
 {
     const View *view = context;
     Label label = {"whole"};
-    int64_t number = view->spec.layout == LAYOUT_STEPS ? view_job(view)->step_ids.items[row] : (int64_t)row;
+    int64_t number =
+        view->spec.layout == LAYOUT_STEPS ? view_job(view)->step_ids.items[row] : (int64_t)row;
     static const char *const words[] = {"step", "slot", "stage"};
     if (known(number))
-        snprintf(label.text, sizeof label.text, "%s %lld", number > 999 ? "" : words[view->spec.layout], (long long)number);
+        snprintf(label.text, sizeof label.text, "%s %lld",
+                 number > 999 ? "" : words[view->spec.layout], (long long)number);
     return label;
 }
 
@@ -94,7 +99,8 @@ static Label heat_column_label(const void *context, size_t column)
     const Rank *rank = table_rank(view->table, ((const Heat *)view->state)->column_ranks[column]);
     Label label;
     if (view->spec.layout == LAYOUT_HOSTS)
-        snprintf(label.text, sizeof label.text, "%.24s", rank->digest->identity.host ? str_text(rank->digest->identity.host) : "-");
+        snprintf(label.text, sizeof label.text, "%.24s",
+                 rank->digest->identity.host ? str_text(rank->digest->identity.host) : "-");
     else if (view->spec.layout == LAYOUT_STAGES)
         snprintf(label.text, sizeof label.text, "dp%u", rank->replica);
     else
@@ -114,8 +120,10 @@ static void draw_selection(const View *view, Rect line)
     const Rank *rank = table_rank(view->table, place.rank);
     const Identity *identity = &rank->digest->identity;
     Text text = {0};
-    text_addf(&text, "%s  rank %d (%s, device %d, stage %u)", duration_text(heat_of(view, (uint32_t)view->spec.cursor)).text, rank->id,
-              identity->host ? str_text(identity->host) : "host unknown", identity->device, rank->stage);
+    text_addf(&text, "%s  rank %d (%s, device %d, stage %u)",
+              duration_text(heat_of(view, (uint32_t)view->spec.cursor)).text, rank->id,
+              identity->host ? str_text(identity->host) : "host unknown", identity->device,
+              rank->stage);
     int64_t step = rank->digest->steps.items[place.step].step.id;
     if (view->spec.layout == LAYOUT_STEPS && known(step))
         text_addf(&text, ", step %lld", (long long)step);
@@ -127,7 +135,8 @@ static void draw_selection(const View *view, Rect line)
 
 static void draw_heat(View *view, Rect *area)
 {
-    static const char *const layouts[] = {"by rank and step", "by host, mean of the steps", "by stage and replica, mean of the steps"};
+    static const char *const layouts[] = {"by rank and step", "by host, mean of the steps",
+                                          "by stage and replica, mean of the steps"};
     Heat *heat = view->state;
     Rect legend = take_top(area, 1);
     Rect footer = take_bottom(area, 1);
@@ -148,13 +157,26 @@ static void draw_heat(View *view, Rect *area)
         return;
     /* The scale spans at least 2% of a step, so that noise does not glow. */
     coolest = known(hottest) ? coolest : UNKNOWN;
-    hottest = known(hottest) ? max64(hottest, coolest + max64(1, view_job(view)->step_time / 50)) : UNKNOWN;
+    hottest = known(hottest) ? max64(hottest, coolest + max64(1, view_job(view)->step_time / 50))
+                             : UNKNOWN;
     position_of(view, view->spec.cursor, &at);
-    GridLook look = {(double)coolest, (double)hottest, (int)at.row / heat->grid.row_fold, (int)at.column / heat->grid.column_fold, VALUE_WIDTH,
-                     heat_row_label, heat_column_label, heat_entry_label, view};
+    GridLook look = {(double)coolest,
+                     (double)hottest,
+                     (int)at.row / heat->grid.row_fold,
+                     (int)at.column / heat->grid.column_fold,
+                     VALUE_WIDTH,
+                     heat_row_label,
+                     heat_column_label,
+                     heat_entry_label,
+                     view};
     grid_draw(&heat->grid, &look);
-    int x = 1 + draw_text(legend.y, 1, legend.width, STYLE_ACCENT, figure_column(view->spec.scope.figure)->title) + 2;
-    x += grid_draw_legend(legend.y, x, legend.width - x, duration_text(coolest).text, duration_text(hottest).text) + 2;
+    int x = 1 +
+            draw_text(legend.y, 1, legend.width, STYLE_ACCENT,
+                      figure_column(view->spec.scope.figure)->title) +
+            2;
+    x += grid_draw_legend(legend.y, x, legend.width - x, duration_text(coolest).text,
+                          duration_text(hottest).text) +
+         2;
     draw_text(legend.y, x, legend.width - x, STYLE_DIM, layouts[view->spec.layout]);
     draw_selection(view, footer);
 }
@@ -171,7 +193,9 @@ static void move_cursor(View *view, int down, int right)
     int column = (int)at.column / grid->column_fold;
     do {
         row += down;
-        column += right + (row < 0 ? -grid->band_columns : row == grid->rows ? grid->band_columns : 0);
+        column += right + (row < 0             ? -grid->band_columns
+                           : row == grid->rows ? grid->band_columns
+                                               : 0);
         row = (row + grid->rows) % grid->rows;
         if (column < 0 || column >= grid->columns)
             return;
@@ -190,7 +214,9 @@ static bool act_on_heat(App *app, View *view, Action action)
     case ACT_RIGHT: move_cursor(view, 0, 1); return true;
     case ACT_LAYOUT: spec.layout = (spec.layout + 1) % LAYOUT_COUNT; break;
     case ACT_CYCLE: spec.scope.figure = (spec.scope.figure + 1) % FIGURE_COUNT; break;
-    case ACT_CYCLE_BACK: spec.scope.figure = (spec.scope.figure + FIGURE_COUNT - 1) % FIGURE_COUNT; break;
+    case ACT_CYCLE_BACK:
+        spec.scope.figure = (spec.scope.figure + FIGURE_COUNT - 1) % FIGURE_COUNT;
+        break;
     default: return false;
     }
     app_open(app, spec, OPEN_INSTEAD);
@@ -199,7 +225,8 @@ static bool act_on_heat(App *app, View *view, Action action)
 
 static Place heat_place(const View *view)
 {
-    Place place = view->rows.count ? table_place(view->table, view->rows.items[view->spec.cursor]) : NOWHERE;
+    Place place =
+        view->rows.count ? table_place(view->table, view->rows.items[view->spec.cursor]) : NOWHERE;
     place.step = view->spec.layout == LAYOUT_STEPS ? place.step : NONE;
     return place;
 }
@@ -209,5 +236,6 @@ static void open_cell(App *app, View *view)
     (view->spec.layout == LAYOUT_STEPS ? &steps_pane : &ranks_pane)->open(app, view);
 }
 
-const Pane heatmap_pane = {&heatmap_table, .is_map = true, .whole_job = true, .prepare = lay_out_ranks, .release = release_heat,
-                           .draw_top = draw_heat, .act = act_on_heat, .open = open_cell, .place = heat_place};
+const Pane heatmap_pane = {&heatmap_table,           .is_map = true,          .whole_job = true,
+                           .prepare = lay_out_ranks, .release = release_heat, .draw_top = draw_heat,
+                           .act = act_on_heat,       .open = open_cell,       .place = heat_place};

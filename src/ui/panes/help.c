@@ -14,7 +14,11 @@ static void add_keys(Table *table, const Pane *subject, const char *heading, boo
     table_add(table, &(Entry){.name = intern(heading)});
     for (const Key *key = keys; key < keys + key_count; key++)
         if (key_for(subject, key->codes[0]) == key && !key->only != own)
-            table_add(table, &(Entry){.name = intern(key->label), .text = key->help ? intern(key->help) : intern_format("%s: %s", key->opens->table->title, key->opens->table->help)});
+            table_add(table,
+                      &(Entry){.name = intern(key->label),
+                               .text = key->help ? intern(key->help)
+                                                 : intern_format("%s: %s", key->opens->table->title,
+                                                                 key->opens->table->help)});
     table->count -= table->count == before + 1;
 }
 
@@ -29,7 +33,9 @@ static bool fill_help(View *view, Progress *progress, Error *error)
     table_add(table, &(Entry){.name = intern("Columns")});
     for (const Column *column = def->columns; column < def->columns + def->column_count; column++)
         if (column->fit != FIT_SCRIPTS)
-            table_add(table, &(Entry){.name = intern(*column->title ? column->title : "(bar)"), .text = intern(column->help), .key = intern(column->key)});
+            table_add(table, &(Entry){.name = intern(*column->title ? column->title : "(bar)"),
+                                      .text = intern(column->help),
+                                      .key = intern(column->key)});
     add_keys(table, subject, "Keys everywhere", false);
     return true;
 }
@@ -54,20 +60,24 @@ static void draw_entry(const View *view, size_t position, Rect line, bool select
     if (!entry->text) {
         draw_rule(line, str_text(entry->name));
     } else {
-        draw_text(line.y, 2, NAME_WIDTH, selected ? STYLE_BRAND : STYLE_ACCENT, str_text(entry->name));
-        draw_text(line.y, NAME_WIDTH + 2, line.width - NAME_WIDTH - 3, STYLE_PLAIN, str_text(entry->text));
+        draw_text(line.y, 2, NAME_WIDTH, selected ? STYLE_BRAND : STYLE_ACCENT,
+                  str_text(entry->name));
+        draw_text(line.y, NAME_WIDTH + 2, line.width - NAME_WIDTH - 3, STYLE_PLAIN,
+                  str_text(entry->text));
     }
     draw_text(line.y, 0, selected, STYLE_ACCENT, glyph(GLYPH_POINTER));
 }
 
 static const Column entry_columns[] = {
-    {"key", "Key", TYPE_TEXT, FIT_ALWAYS, "The key that opens it from anywhere.", offsetof(Entry, key), NULL},
+    {"key", "Key", TYPE_TEXT, FIT_ALWAYS, "The key that opens it from anywhere.",
+     offsetof(Entry, key), NULL},
     {"name", "Pane", TYPE_TEXT, FIT_ALWAYS, "Its title.", offsetof(Entry, name), NULL},
     {"text", "Shows", TYPE_TEXT, FIT_ALWAYS, "What it shows.", offsetof(Entry, text), NULL},
 };
 
-static const TableDef help_table = {"help", "Help", "Keys and columns", COLUMNS(entry_columns), sizeof(Entry), FROM_JOB, 0,
-                                    build_nothing, .describe = describe_entry};
+static const TableDef help_table = {
+    "help",   "Help", "Keys and columns", COLUMNS(entry_columns),    sizeof(Entry),
+    FROM_JOB, 0,      build_nothing,      .describe = describe_entry};
 
 const Pane help_pane = {&help_table, .prepare = fill_help, .draw_row = draw_entry};
 
@@ -88,7 +98,14 @@ static void open_entry(App *app, View *view)
     app_show_tab(app, ((const Entry *)view_row(view))->pane);
 }
 
-static const TableDef menu_table = {"panes", "All panes", "Every pane; each is also a table on the command line", COLUMNS(entry_columns),
-                                    sizeof(Entry), FROM_JOB, 0, build_menu, .place = NULL};
+static const TableDef menu_table = {"panes",
+                                    "All panes",
+                                    "Every pane; each is also a table on the command line",
+                                    COLUMNS(entry_columns),
+                                    sizeof(Entry),
+                                    FROM_JOB,
+                                    0,
+                                    build_menu,
+                                    .place = NULL};
 
 const Pane menu_pane = {&menu_table, .open = open_entry};

@@ -111,7 +111,9 @@ static void show_evidence(App *app)
     if (!view_job(view)->stragglers.count)
         app_say(app, "The verdict names no culprit; 6 lists the findings, 2 shows the heat map.");
     else
-        app_show_evidence(app, view->spec.pane == &stragglers_pane && view_row(view) ? *(const uint32_t *)view_row(view) : 0);
+        app_show_evidence(app, view->spec.pane == &stragglers_pane && view_row(view)
+                                   ? *(const uint32_t *)view_row(view)
+                                   : 0);
 }
 
 static void show_baseline(App *app)
@@ -133,7 +135,10 @@ static bool act_on_rows(App *app, View *view, Action action)
     case ACT_FIRST: view_move(view, -(int64_t)view->rows.count); break;
     case ACT_LAST: view_move(view, (int64_t)view->rows.count); break;
     case ACT_SORT: sort_by(view, list_next_sort(view), false); break;
-    case ACT_REVERSE: sort_by(view, view->spec.sorting.column ? view->spec.sorting.column : list_next_sort(view), !view->spec.sorting.reversed); break;
+    case ACT_REVERSE:
+        sort_by(view, view->spec.sorting.column ? view->spec.sorting.column : list_next_sort(view),
+                !view->spec.sorting.reversed);
+        break;
     case ACT_SEARCH_NEXT: search_again(app, 1); break;
     case ACT_SEARCH_PREVIOUS: search_again(app, -1); break;
     case ACT_REDRAW: clearok(curscr, TRUE); break;
@@ -203,7 +208,8 @@ static void take_mouse(App *app)
     } else if (event.y == view->list.y - 1 && !view->spec.pane->draw_row) {
         const Column *column = list_column_at(view, event.x);
         sort_by(view, column, column == view->spec.sorting.column && !view->spec.sorting.reversed);
-    } else if (event.y >= view->list.y && event.y < view->list.y + view->list.height && position < view->rows.count) {
+    } else if (event.y >= view->list.y && event.y < view->list.y + view->list.height &&
+               position < view->rows.count) {
         key = position == view->spec.cursor ? key_for(view->spec.pane, '\r') : NULL;
         view->spec.cursor = position;
     }
@@ -215,7 +221,9 @@ static void take_mouse(App *app)
  * what the user has typed ahead. */
 bool app_is_urgent(const App *app, int code)
 {
-    return code == KEY_RESIZE || (app->work.running && app->work.frames > 1 && (code == KEY_CODE_ESCAPE || (code == 'q' && !app->typeahead.count)));
+    return code == KEY_RESIZE ||
+           (app->work.running && app->work.frames > 1 &&
+            (code == KEY_CODE_ESCAPE || (code == 'q' && !app->typeahead.count)));
 }
 
 static bool take_key_while_working(App *app, int code)

@@ -4,9 +4,15 @@
 
 #include <curses.h>
 
-#define CONTROL(letter) ((letter) & 0x1f)
-#define ENTER_CODES {'\r', '\n', KEY_ENTER}
-#define BACKSPACE_CODES {KEY_BACKSPACE, CONTROL('H'), 0x7f}
+#define CONTROL(letter) ((letter)&0x1f)
+#define ENTER_CODES                                                                                \
+    {                                                                                              \
+        '\r', '\n', KEY_ENTER                                                                      \
+    }
+#define BACKSPACE_CODES                                                                            \
+    {                                                                                              \
+        KEY_BACKSPACE, CONTROL('H'), 0x7f                                                          \
+    }
 
 /* clang-format off */
 const Key keys[] = {

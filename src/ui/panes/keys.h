@@ -8,15 +8,43 @@
 typedef struct Pane Pane;
 
 typedef enum {
-    ACT_UP, ACT_DOWN, ACT_PAGE_UP, ACT_PAGE_DOWN, ACT_FIRST, ACT_LAST, ACT_LEFT, ACT_RIGHT,
-    ACT_OPEN, ACT_BACK, ACT_NEXT_TAB, ACT_PREVIOUS_TAB,
+    ACT_UP,
+    ACT_DOWN,
+    ACT_PAGE_UP,
+    ACT_PAGE_DOWN,
+    ACT_FIRST,
+    ACT_LAST,
+    ACT_LEFT,
+    ACT_RIGHT,
+    ACT_OPEN,
+    ACT_BACK,
+    ACT_NEXT_TAB,
+    ACT_PREVIOUS_TAB,
     ACT_TAB,  /* shows Key.opens for what this view is about */
     ACT_SHOW, /* shows Key.opens for the selected row */
-    ACT_EVIDENCE, ACT_WAITED_FOR, ACT_BASELINE,
-    ACT_SEARCH, ACT_SEARCH_NEXT, ACT_SEARCH_PREVIOUS, ACT_FILTER, ACT_SORT, ACT_REVERSE,
-    ACT_EXPORT, ACT_SHARE, ACT_HELP, ACT_REDRAW, ACT_QUIT,
+    ACT_EVIDENCE,
+    ACT_WAITED_FOR,
+    ACT_BASELINE,
+    ACT_SEARCH,
+    ACT_SEARCH_NEXT,
+    ACT_SEARCH_PREVIOUS,
+    ACT_FILTER,
+    ACT_SORT,
+    ACT_REVERSE,
+    ACT_EXPORT,
+    ACT_SHARE,
+    ACT_HELP,
+    ACT_REDRAW,
+    ACT_QUIT,
     /* Those of single panes. */
-    ACT_ZOOM_IN, ACT_ZOOM_OUT, ACT_ZOOM_FIT, ACT_PATH, ACT_RANK, ACT_CYCLE, ACT_CYCLE_BACK, ACT_LAYOUT,
+    ACT_ZOOM_IN,
+    ACT_ZOOM_OUT,
+    ACT_ZOOM_FIT,
+    ACT_PATH,
+    ACT_RANK,
+    ACT_CYCLE,
+    ACT_CYCLE_BACK,
+    ACT_LAYOUT,
 } Action;
 
 typedef struct {

@@ -21,7 +21,8 @@ typedef struct {
 static int64_t edge_time(const Strip *strip, int cell)
 {
     const Timeline *timeline = strip->view->state;
-    return timeline->from + strip->shift + (int64_t)((double)strip->view->spec.span * cell / strip->cells);
+    return timeline->from + strip->shift +
+           (int64_t)((double)strip->view->spec.span * cell / strip->cells);
 }
 
 static void sample(Strip *strip, const Coverage *coverage, const Device *device)
@@ -46,7 +47,8 @@ static int begin_lane(const Strip *strip, int style, const char *label)
 
 static void draw_level(const Strip *strip, int y, int cell, int style, int64_t busy)
 {
-    draw_text(y, LABEL_WIDTH + cell, 1, style, glyph_level(ratio_of(busy, edge_time(strip, cell + 1) - edge_time(strip, cell))));
+    draw_text(y, LABEL_WIDTH + cell, 1, style,
+              glyph_level(ratio_of(busy, edge_time(strip, cell + 1) - edge_time(strip, cell))));
 }
 
 /* Writes the name of each event that fills enough cells. */
@@ -60,8 +62,10 @@ static void draw_names(const Strip *strip, int y, size_t lane, int style)
         if (owner == NONE || end - first < LEAST_NAME)
             continue;
         const Trace *own = strip->device ? strip->device->trace : trace;
-        const char *name = str_text(strip->device ? op_label(own, &own->ops.items[owner]) : trace->profile->host.calls.items[owner].name);
-        draw_text(y, LABEL_WIDTH + first, end - first, style | STYLE_INVERSE, name + (starts_with(name, "hcom_") ? strlen("hcom_") : 0));
+        const char *name = str_text(strip->device ? op_label(own, &own->ops.items[owner])
+                                                  : trace->profile->host.calls.items[owner].name);
+        draw_text(y, LABEL_WIDTH + first, end - first, style | STYLE_INVERSE,
+                  name + (starts_with(name, "hcom_") ? strlen("hcom_") : 0));
     }
 }
 
@@ -83,7 +87,10 @@ static void draw_overlap_lanes(const Strip *strip)
         Span extent = strip->device->extent;
         int64_t busy = busy_in(strip, cell, COVER_BUSY);
         draw_level(strip, exposed, cell, STYLE_WAIT, busy - busy_in(strip, cell, COVER_COMPUTING));
-        draw_level(strip, idle, cell, STYLE_DIM, shared_length(extent.start, extent.end, edge_time(strip, cell), edge_time(strip, cell + 1)) - busy);
+        draw_level(strip, idle, cell, STYLE_DIM,
+                   shared_length(extent.start, extent.end, edge_time(strip, cell),
+                                 edge_time(strip, cell + 1)) -
+                       busy);
     }
 }
 
@@ -92,14 +99,20 @@ static void draw_path(const Strip *strip, const Path *path)
     static const struct {
         Style style;
         Glyph glyph;
-    } looks[PATH_CLASSES] = {{STYLE_COMPUTE, GLYPH_COMPUTE}, {STYLE_HIGH, GLYPH_HEAT + 2}, {STYLE_TRANSFER, GLYPH_TRANSFER}, {STYLE_WAIT, GLYPH_IDLE}, {STYLE_DIM, GLYPH_IDLE}};
+    } looks[PATH_CLASSES] = {{STYLE_COMPUTE, GLYPH_COMPUTE},
+                             {STYLE_HIGH, GLYPH_HEAT + 2},
+                             {STYLE_TRANSFER, GLYPH_TRANSFER},
+                             {STYLE_WAIT, GLYPH_IDLE},
+                             {STYLE_DIM, GLYPH_IDLE}};
     int y = begin_lane(strip, STYLE_ACCENT, "Critical path");
     for (int cell = 0; cell < strip->cells; cell++) {
-        int64_t middle = edge_time(strip, cell) + (edge_time(strip, cell + 1) - edge_time(strip, cell)) / 2;
+        int64_t middle =
+            edge_time(strip, cell) + (edge_time(strip, cell + 1) - edge_time(strip, cell)) / 2;
         size_t after = VEC_FIRST_FROM(*path, start, middle + 1);
         const Segment *segment = after ? &path->items[after - 1] : NULL;
         if (segment && middle < segment->start + segment->length)
-            draw_text(y, LABEL_WIDTH + cell, 1, (int)looks[segment->class].style, glyph(looks[segment->class].glyph));
+            draw_text(y, LABEL_WIDTH + cell, 1, (int)looks[segment->class].style,
+                      glyph(looks[segment->class].glyph));
     }
 }
 
@@ -107,7 +120,8 @@ static void draw_stacked(Strip *strip, const Device *device)
 {
     Label label;
     sample(strip, &device->coverage, device);
-    snprintf(label.text, sizeof label.text, "Rank %d%s", table_rank(strip->view->table, device->rank)->id, device->aligned ? "" : " ?clock");
+    snprintf(label.text, sizeof label.text, "Rank %d%s",
+             table_rank(strip->view->table, device->rank)->id, device->aligned ? "" : " ?clock");
     draw_lane(strip, COVER_COMPUTING, STYLE_COMPUTE, label.text);
     draw_lane(strip, COVER_COMMUNICATION, STYLE_TRANSFER, "  comm");
 }
@@ -121,20 +135,27 @@ static void draw_axis(const Strip *strip, const Op *selected)
     int64_t tick = 1;
     for (int i = 0; tick * strip->cells < span * CELLS_PER_TICK; i++)
         tick = i % 3 == 1 ? tick * 5 / 2 : tick * 2;
-    int y = begin_lane(strip, STYLE_DIM, str_text(intern_format("cell %s", duration_text(max64(1, span / strip->cells)).text)));
+    int y = begin_lane(
+        strip, STYLE_DIM,
+        str_text(intern_format("cell %s", duration_text(max64(1, span / strip->cells)).text)));
     draw_fill(y, LABEL_WIDTH, strip->cells, STYLE_DIM, glyph(GLYPH_RULE));
     int decimals = (int)clamp64(6 - (int)log10((double)tick), 0, 6);
-    for (int64_t time = (timeline->from - timeline->extent.start + tick - 1) / tick * tick; time < timeline->from - timeline->extent.start + span; time += tick) {
+    for (int64_t time = (timeline->from - timeline->extent.start + tick - 1) / tick * tick;
+         time < timeline->from - timeline->extent.start + span; time += tick) {
         Label label;
-        snprintf(label.text, sizeof label.text, "%s%.*f ms", glyph(GLYPH_TICK), decimals, (double)time / (double)MILLISECOND);
-        int cell = (int)(ratio_of(time + timeline->extent.start - timeline->from, span) * strip->cells);
+        snprintf(label.text, sizeof label.text, "%s%.*f ms", glyph(GLYPH_TICK), decimals,
+                 (double)time / (double)MILLISECOND);
+        int cell =
+            (int)(ratio_of(time + timeline->extent.start - timeline->from, span) * strip->cells);
         if (cell >= 0 && cell + text_width(label.text) <= strip->cells)
             draw_text(y, LABEL_WIDTH + cell, strip->cells, STYLE_DIM, label.text);
     }
     if (!selected || selected->end < timeline->from || selected->start > timeline->from + span)
         return;
-    int first = (int)(fmax(0, ratio_of(selected->start - timeline->from, span)) * (strip->cells - 0.001));
-    int last = (int)(fmin(1, ratio_of(selected->end - timeline->from, span)) * (strip->cells - 0.001));
+    int first =
+        (int)(fmax(0, ratio_of(selected->start - timeline->from, span)) * (strip->cells - 0.001));
+    int last =
+        (int)(fmin(1, ratio_of(selected->end - timeline->from, span)) * (strip->cells - 0.001));
     draw_fill(y, LABEL_WIDTH + first, last - first + 1, STYLE_ACCENT, glyph(GLYPH_UP));
 }
 
@@ -163,8 +184,10 @@ void timeline_draw(View *view, Rect *area)
         return;
     strip.edges = NEW(Edge, (size_t)strip.cells + 1);
     /* Streams and threads share the lines that the fixed lanes and the list leave. */
-    int64_t spare = area->height - max64(LEAST_ROWS + 1, area->height / 3) - 5 - view->spec.with_path - 2 * (int64_t)(timeline->device_count - 1);
-    int64_t threads = clamp64(max64(spare / 3, spare - (int64_t)own->stream_count), 0, (int64_t)timeline->thread_count);
+    int64_t spare = area->height - max64(LEAST_ROWS + 1, area->height / 3) - 5 -
+                    view->spec.with_path - 2 * (int64_t)(timeline->device_count - 1);
+    int64_t threads = clamp64(max64(spare / 3, spare - (int64_t)own->stream_count), 0,
+                              (int64_t)timeline->thread_count);
     int64_t streams = clamp64(spare - threads, 0, (int64_t)own->stream_count);
     Label label;
     sample(&strip, &own->coverage, own);
@@ -172,12 +195,15 @@ void timeline_draw(View *view, Rect *area)
     if (view->spec.with_path)
         draw_path(&strip, &timeline->path);
     for (size_t i = 0; i < (size_t)streams; i++) {
-        snprintf(label.text, sizeof label.text, own->streams[i] < 0 ? "Stream ?" : "Stream %d", own->streams[i]);
-        draw_lane(&strip, COVER_STREAMS + i, own->communicates[i] ? STYLE_TRANSFER : STYLE_COMPUTE, label.text);
+        snprintf(label.text, sizeof label.text, own->streams[i] < 0 ? "Stream ?" : "Stream %d",
+                 own->streams[i]);
+        draw_lane(&strip, COVER_STREAMS + i, own->communicates[i] ? STYLE_TRANSFER : STYLE_COMPUTE,
+                  label.text);
     }
     sample(&strip, &timeline->host, NULL);
     for (size_t i = 0; i < (size_t)threads; i++) {
-        snprintf(label.text, sizeof label.text, "Host %lld", (long long)own->trace->profile->host.threads.items[timeline->threads[i]]);
+        snprintf(label.text, sizeof label.text, "Host %lld",
+                 (long long)own->trace->profile->host.threads.items[timeline->threads[i]]);
         draw_lane(&strip, i, STYLE_HOST, label.text);
     }
     for (size_t i = 1; i < timeline->device_count; i++)

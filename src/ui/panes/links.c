@@ -23,7 +23,11 @@ static Label speed_label(const void *view, uint32_t position)
 {
     Label label;
     double speed = ratio_of(link_at(view, position)->bytes, link_at(view, position)->time);
-    snprintf(label.text, sizeof label.text, speed < 0.05 ? "~0" : speed < 9.95 ? "%.1f" : "%.0f", speed);
+    snprintf(label.text, sizeof label.text,
+             speed < 0.05   ? "~0"
+             : speed < 9.95 ? "%.1f"
+                            : "%.0f",
+             speed);
     return label;
 }
 
@@ -37,15 +41,25 @@ static void draw_matrix(View *view, Rect *area)
     for (size_t i = 0; i < view->rows.count; i++)
         size = max64(size, max64(link_at(view, i)->source, link_at(view, i)->destination) + 1);
     Rect legend = take_top(area, 1);
-    Grid grid = grid_fit((Rect){area->y, area->x, area->height * 3 / 5, area->width}, LABEL_WIDTH, (size_t)size, (size_t)size, 1);
+    Grid grid = grid_fit((Rect){area->y, area->x, area->height * 3 / 5, area->width}, LABEL_WIDTH,
+                         (size_t)size, (size_t)size, 1);
     for (uint32_t i = 0; i < view->rows.count; i++) {
         const LinkRow *link = link_at(view, i);
         if (known(link->destination))
-            grid_put(&grid, (size_t)link->source, (size_t)link->destination, isnan(link->relative) ? -1 : 1 - link->relative, i);
+            grid_put(&grid, (size_t)link->source, (size_t)link->destination,
+                     isnan(link->relative) ? -1 : 1 - link->relative, i);
     }
     const LinkRow *selected = link_at(view, view->spec.cursor);
-    GridLook look = {0, 0.5, (int)(selected->source / grid.row_fold), known(selected->destination) ? (int)(selected->destination / grid.column_fold) : -1, SPEED_WIDTH,
-                     rank_label, rank_label, speed_label, view};
+    GridLook look = {0,
+                     0.5,
+                     (int)(selected->source / grid.row_fold),
+                     known(selected->destination) ? (int)(selected->destination / grid.column_fold)
+                                                  : -1,
+                     SPEED_WIDTH,
+                     rank_label,
+                     rank_label,
+                     speed_label,
+                     view};
     take_top(area, grid_draw(&grid, &look));
     grid_free(&grid);
     int x = 1 + draw_text(legend.y, 1, legend.width, STYLE_ACCENT, "GB/s, from row to column") + 2;
@@ -67,4 +81,5 @@ static void open_link(App *app, View *view)
     app_open(app, spec, OPEN_ABOVE);
 }
 
-const Pane links_pane = {&links_table, .whole_job = true, .prepare = slowest_first, .draw_top = draw_matrix, .open = open_link};
+const Pane links_pane = {&links_table, .whole_job = true, .prepare = slowest_first,
+                         .draw_top = draw_matrix, .open = open_link};

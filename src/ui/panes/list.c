@@ -1,12 +1,23 @@
 #include "ui/panes/list.h"
 
-enum { MARGIN = 1, GAP = 2, FIRST_ROWS = 100, ROWS_MEASURED = 400, LEAST_TEXT = 20, LEAST_BAR = 12, LEAST_STACK = 20, TIME_WIDTH = 7, PRIORITY_WIDTH = 6 };
+enum {
+    MARGIN = 1,
+    GAP = 2,
+    FIRST_ROWS = 100,
+    ROWS_MEASURED = 400,
+    LEAST_TEXT = 20,
+    LEAST_BAR = 12,
+    LEAST_STACK = 20,
+    TIME_WIDTH = 7,
+    PRIORITY_WIDTH = 6
+};
 
 static bool is_redundant(const View *view, const Column *column)
 {
     const Scope *scope = &view->table->scope;
     if (column->get == get_step)
-        return scope->one_step || (view_job(view)->step_ids.count == 1 && !view->spec.pane->shows_findings);
+        return scope->one_step ||
+               (view_job(view)->step_ids.count == 1 && !view->spec.pane->shows_findings);
     return (column->get == get_rank || column->get == get_device) && scope->rank != NONE;
 }
 
@@ -32,7 +43,8 @@ static int measure_column(const View *view, const Column *column, Text *shown)
     if (column->type == TYPE_PRIORITY)
         return PRIORITY_WIDTH;
     bool is_amount = column->type >= TYPE_TIME && column->type <= TYPE_BYTES;
-    return (int)(sampled && is_amount ? max64(width, TIME_WIDTH + (column->type != TYPE_TIME)) : width);
+    return (int)(sampled && is_amount ? max64(width, TIME_WIDTH + (column->type != TYPE_TIME))
+                                      : width);
 }
 
 static void measure(View *view)
@@ -62,8 +74,11 @@ static int wanted_width(const View *view, size_t index, Fit round, int screen)
         return round <= FIT_80 ? LEAST_STACK : (int)max64(32, screen / 5);
     if (column->type == TYPE_BAR)
         return LEAST_BAR;
-    int share = column->fit > FIT_80 || column->type == TYPE_RANKS || round <= FIT_80 ? LEAST_TEXT : screen * 2 / 5;
-    return (int)(stretches(column) && round != FIT_SCRIPTS ? min64(view->widths[index], share) : view->widths[index]);
+    int share = column->fit > FIT_80 || column->type == TYPE_RANKS || round <= FIT_80
+                    ? LEAST_TEXT
+                    : screen * 2 / 5;
+    return (int)(stretches(column) && round != FIT_SCRIPTS ? min64(view->widths[index], share)
+                                                           : view->widths[index]);
 }
 
 static void widen(const View *view, int *widths, Fit round, int screen, int *room)
@@ -93,8 +108,10 @@ static int *lay_out(View *view, int screen)
         for (size_t i = 0; i < def->column_count; i++) {
             const Column *column = &def->columns[i];
             bool sorts = column == view->spec.sorting.column;
-            int width = (int)max64(wanted_width(view, i, round, screen), sorts ? text_width(column->title) + 1 : 0);
-            if (view->widths[i] && (sorts ? FIT_ALWAYS : column->fit) == round && (round == FIT_ALWAYS || width + GAP <= room)) {
+            int width = (int)max64(wanted_width(view, i, round, screen),
+                                   sorts ? text_width(column->title) + 1 : 0);
+            if (view->widths[i] && (sorts ? FIT_ALWAYS : column->fit) == round &&
+                (round == FIT_ALWAYS || width + GAP <= room)) {
                 widths[i] = width;
                 room -= width + GAP;
             }
@@ -123,7 +140,8 @@ static void draw_header(const View *view, const int *widths, Rect line)
         bool sorts = column == view->spec.sorting.column;
         text_clear(&title);
         text_addf(&title, "%s%s", column->type == TYPE_PRIORITY ? "Prio" : column->title,
-                  !sorts ? "" : glyph(sorting_descends(view->spec.sorting) ? GLYPH_DOWN : GLYPH_UP));
+                  !sorts ? ""
+                         : glyph(sorting_descends(view->spec.sorting) ? GLYPH_DOWN : GLYPH_UP));
         if (widths[i] && column->type == TYPE_STACK)
             draw_stack_legend(line.y, x, widths[i]);
         else if (column->type <= TYPE_RANKS)
@@ -137,10 +155,12 @@ static void draw_header(const View *view, const int *widths, Rect line)
 /* Unknown and zero recede, and a delay that would name a culprit stands out. */
 static int cell_style(const View *view, const Column *column, const Value *value)
 {
-    if (!value_is_known(column->type, value) || ((column->type == TYPE_TIME || column->type == TYPE_DELTA) && !value->number))
+    if (!value_is_known(column->type, value) ||
+        ((column->type == TYPE_TIME || column->type == TYPE_DELTA) && !value->number))
         return STYLE_DIM;
     bool is_delay = !strcmp(column->key, "delay_us") || !strcmp(column->key, "saving_us");
-    return is_delay && ratio_of(value->number, view_job(view)->step_time) >= 0.02 ? STYLE_HIGH : STYLE_PLAIN;
+    return is_delay && ratio_of(value->number, view_job(view)->step_time) >= 0.02 ? STYLE_HIGH
+                                                                                  : STYLE_PLAIN;
 }
 
 static void draw_cells(const View *view, const int *widths, size_t position, Rect line, Text *shown)
@@ -165,7 +185,8 @@ static void draw_cells(const View *view, const int *widths, size_t position, Rec
         if (column->type == TYPE_STACK)
             draw_stack(line.y, x, widths[i], value.breakdown, value.number);
         else if (column->type == TYPE_BAR)
-            draw_bar(line.y, x, widths[i], value.real < 0 ? STYLE_HOST : STYLE_COMPUTE, value.real < 0 ? -value.real : value.real);
+            draw_bar(line.y, x, widths[i], value.real < 0 ? STYLE_HOST : STYLE_COMPUTE,
+                     value.real < 0 ? -value.real : value.real);
         else if (column->type == TYPE_PRIORITY)
             draw_priority(line.y, x, (Priority)value.number, selected);
         else if (column->type <= TYPE_RANKS)
@@ -182,7 +203,8 @@ static void scroll_to_cursor(View *view, size_t height)
         view->top = cursor < height ? 0 : cursor - height / 2;
     if (cursor >= view->top + height)
         view->top = cursor + 1 - height;
-    view->top = min_size(min_size(view->top, cursor), view->rows.count - min_size(view->rows.count, height));
+    view->top = min_size(min_size(view->top, cursor),
+                         view->rows.count - min_size(view->rows.count, height));
 }
 
 void list_draw(View *view, Rect area)

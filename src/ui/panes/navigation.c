@@ -22,7 +22,8 @@ void app_say(App *app, const char *format, ...)
 static bool build_pending(Task *task)
 {
     App *app = task->app;
-    app->pending.view = view_build(app->workspace, app->workspace->job, &app->pending.spec, &task->progress, &task->error);
+    app->pending.view = view_build(app->workspace, app->workspace->job, &app->pending.spec,
+                                   &task->progress, &task->error);
     return app->pending.view;
 }
 
@@ -32,13 +33,15 @@ static void show_pending(Task *task)
     View *view = app->pending.view;
     View *below = app_view(app);
     app->pending.view = NULL;
-    view->from_tab = app->pending.how == OPEN_INSTEAD ? below->from_tab : app->pending.how == OPEN_AS_TAB;
+    view->from_tab =
+        app->pending.how == OPEN_INSTEAD ? below->from_tab : app->pending.how == OPEN_AS_TAB;
     if (app->pending.how == OPEN_INSTEAD || (view->from_tab && below->from_tab)) {
         view_free(below);
         app->views.count--;
     } else if (app->views.count == MOST_VIEWS) { /* each may hold a rank's detail */
         view_free(app->views.items[1]);
-        memmove(app->views.items + 1, app->views.items + 2, (--app->views.count - 1) * sizeof(View *));
+        memmove(app->views.items + 1, app->views.items + 2,
+                (--app->views.count - 1) * sizeof(View *));
     }
     VEC_PUSH(app->views, view);
 }
@@ -130,7 +133,8 @@ void app_show_evidence(App *app, size_t index)
 static bool is_culprit(const Job *job, uint32_t rank)
 {
     VEC_EACH (straggler, job->stragglers)
-        if (straggler->cause != CAUSE_NETWORK && rank_list_has(&straggler->ranks, job->ranks.items[rank].id))
+        if (straggler->cause != CAUSE_NETWORK &&
+            rank_list_has(&straggler->ranks, job->ranks.items[rank].id))
             return true;
     return false;
 }
@@ -170,14 +174,23 @@ void app_follow_wait(App *app)
     int32_t id = job->ranks.items[place.rank].id;
     Label wait = duration_text(op_peer_wait(job, waiter));
     if (!op_peer_wait(job, own) && is_culprit(job, own.rank)) {
-        app_say(app, "Rank %d arrived last, and is the verdict's culprit: c compares it, i shows its gaps.", id);
+        app_say(
+            app,
+            "Rank %d arrived last, and is the verdict's culprit: c compares it, i shows its gaps.",
+            id);
     } else if (late.rank != NONE) {
         app_open(app, spec_at_op(view, late), OPEN_ABOVE);
-        app_say(app, "Rank %d %swaited %s for this op of rank %d.", id, waiter.op == own.op ? "" : "arrived last, but had earlier ", wait.text, job->ranks.items[late.rank].id);
+        app_say(app, "Rank %d %swaited %s for this op of rank %d.", id,
+                waiter.op == own.op ? "" : "arrived last, but had earlier ", wait.text,
+                job->ranks.items[late.rank].id);
     } else if (op_waited_for(job, waiter) >= 0) {
-        app_say(app, "Rank %d waited %s for rank %d, which is not in the capture.", id, wait.text, op_waited_for(job, waiter));
+        app_say(app, "Rank %d waited %s for rank %d, which is not in the capture.", id, wait.text,
+                op_waited_for(job, waiter));
     } else if (job_match(job, own)->split != SPLIT_EXACT) {
-        app_say(app, "Whom rank %d waited for is unknown: members are missing, and its tasks name no peer.", id);
+        app_say(
+            app,
+            "Whom rank %d waited for is unknown: members are missing, and its tasks name no peer.",
+            id);
     } else {
         app_say(app, "Rank %d arrived last and had waited for no one: it was working or idle.", id);
     }

@@ -21,7 +21,8 @@ static void draw_fact(const View *view, size_t position, Rect line, bool selecte
         draw_fill(line.y, x - 1, FIELD_WIDTH + 1, STYLE_SELECTED, " ");
         draw_text(line.y, x - 1, 1, STYLE_SELECTED, glyph(GLYPH_POINTER));
     }
-    draw_text(line.y, x, FIELD_WIDTH, selected ? STYLE_SELECTED : STYLE_DIM, str_text(cell(view, position, "field").text));
+    draw_text(line.y, x, FIELD_WIDTH, selected ? STYLE_SELECTED : STYLE_DIM,
+              str_text(cell(view, position, "field").text));
     x += FIELD_WIDTH + 1;
     bool is_limit = ends_with(value, "the limit");
     if (ratio >= 0) {
@@ -30,7 +31,8 @@ static void draw_fact(const View *view, size_t position, Rect line, bool selecte
         x += BAR_WIDTH + 1;
     }
     int style = is_limit ? STYLE_BOLD : STYLE_PLAIN;
-    for (Priority priority = PRIORITY_LOW; section == intern("Findings") && priority <= PRIORITY_HIGH; priority++)
+    for (Priority priority = PRIORITY_LOW;
+         section == intern("Findings") && priority <= PRIORITY_HIGH; priority++)
         style = starts_with(value, priority_name(priority)) ? STYLE_LOW + (int)priority : style;
     draw_text(line.y, x, line.width - x - 1, style, value);
 }

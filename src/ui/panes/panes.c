@@ -7,9 +7,12 @@
 
 const Pane *pane_of(const TableDef *table)
 {
-    static const Pane *const panes[] = {&ranks_pane, &steps_pane, &heatmap_pane, &ops_pane, &op_types_pane, &op_pane, &timeline_pane,
-        &comm_pane, &groups_pane, &links_pane, &hosts_pane, &path_pane, &path_totals_pane, &gaps_pane, &gap_causes_pane, &compare_pane,
-        &host_calls_pane, &modules_pane, &memory_pane, &memory_peak_pane, &clock_pane, &stragglers_pane, &findings_pane, &rules_pane, &capture_pane};
+    static const Pane *const panes[] = {
+        &ranks_pane,   &steps_pane,      &heatmap_pane,     &ops_pane,    &op_types_pane,
+        &op_pane,      &timeline_pane,   &comm_pane,        &groups_pane, &links_pane,
+        &hosts_pane,   &path_pane,       &path_totals_pane, &gaps_pane,   &gap_causes_pane,
+        &compare_pane, &host_calls_pane, &modules_pane,     &memory_pane, &memory_peak_pane,
+        &clock_pane,   &stragglers_pane, &findings_pane,    &rules_pane,  &capture_pane};
     size_t i = 0;
     while (i + 1 < COUNT_OF(panes) && panes[i]->table != table)
         i++;
@@ -25,7 +28,8 @@ static void open_steps(App *app, View *view)
 /* A summary has communication ops, and no others. */
 static void open_ops(App *app, View *view)
 {
-    bool has_ops = table_rank(view->table, view_place(view).rank)->digest->identity.content & HAS_OPS;
+    bool has_ops =
+        table_rank(view->table, view_place(view).rank)->digest->identity.content & HAS_OPS;
     app_show(app, has_ops ? &ops_pane : &comm_pane);
     if (!has_ops)
         app_say(app, "%s", content_advice(HAS_OPS));
@@ -60,7 +64,8 @@ static void open_group(App *app, View *view)
     app_open(app, spec, OPEN_ABOVE);
 }
 
-const Pane ranks_pane = {&ranks_table, .whole_job = true, .shows_findings = true, .open = open_steps};
+const Pane ranks_pane = {&ranks_table, .whole_job = true, .shows_findings = true,
+                         .open = open_steps};
 const Pane steps_pane = {&steps_table, .shows_findings = true, .open = open_ops};
 const Pane ops_pane = {&ops_table, .open = open_op};
 const Pane op_types_pane = {&op_types_table, .open = open_op_type};
@@ -77,7 +82,9 @@ const Pane rules_pane = {&rules_table, .order = "outcome", .whole_job = true};
 
 static Str selected_text(const View *view, const char *key)
 {
-    return table_value(view->table, view->rows.items[view->spec.cursor], table_column(view->table->def, key)).text;
+    return table_value(view->table, view->rows.items[view->spec.cursor],
+                       table_column(view->table->def, key))
+        .text;
 }
 
 static void open_difference(App *app, View *view)
@@ -96,7 +103,8 @@ static void compare_with_rank(App *app, const char *text)
     ViewSpec spec = app_view(app)->spec;
     char *end = NULL;
     long id = strtol(text, &end, 10);
-    if (end == text || *end || id > INT32_MAX || job_find_rank(app->workspace->job, (int32_t)id) == NONE) {
+    if (end == text || *end || id > INT32_MAX ||
+        job_find_rank(app->workspace->job, (int32_t)id) == NONE) {
         app_say(app, "There is no rank '%s' in this capture.", text);
         return;
     }
@@ -116,7 +124,9 @@ static bool act_on_compare(App *app, View *view, Action action)
     if (present < AGAINST_STEPS && spec.scope.one_step)
         spec.scope.against = AGAINST_STEPS;
     else
-        spec.scope.against = present < AGAINST_BASELINE && app->workspace->baseline ? AGAINST_BASELINE : AGAINST_PEERS;
+        spec.scope.against = present < AGAINST_BASELINE && app->workspace->baseline
+                                 ? AGAINST_BASELINE
+                                 : AGAINST_PEERS;
     app_open(app, spec, OPEN_INSTEAD);
     return true;
 }
@@ -171,7 +181,8 @@ static void open_finding(App *app, View *view)
         app_show(app, has_ops ? &gap_causes_pane : &groups_pane);
     } else {
         spec.scope.finding = index;
-        spec.sorting.column = table_column(&ops_table, rule->stall ? "gap_before_us" : "duration_us");
+        spec.sorting.column =
+            table_column(&ops_table, rule->stall ? "gap_before_us" : "duration_us");
         app_open(app, spec, OPEN_ABOVE);
     }
 }
@@ -185,7 +196,8 @@ static bool act_on_findings(App *app, View *view, Action action)
     size_t present = COUNT_OF(filters) - 1;
     while (present && strcmp(view->spec.filter, filters[present]) != 0)
         present--;
-    snprintf(view->spec.filter, sizeof view->spec.filter, "%s", filters[(present + 1) % COUNT_OF(filters)]);
+    snprintf(view->spec.filter, sizeof view->spec.filter, "%s",
+             filters[(present + 1) % COUNT_OF(filters)]);
     view_filter(view);
     return true;
 }

@@ -5,10 +5,10 @@
 #include "ui/panes/view.h"
 #include "ui/tables/tables.h"
 
-extern const Pane ranks_pane, steps_pane, heatmap_pane, ops_pane, op_types_pane, op_pane, timeline_pane, comm_pane,
-    groups_pane, links_pane, hosts_pane, path_pane, path_totals_pane, gaps_pane, gap_causes_pane, compare_pane,
-    host_calls_pane, modules_pane, memory_pane, memory_peak_pane, clock_pane, stragglers_pane, findings_pane,
-    rules_pane, capture_pane;
+extern const Pane ranks_pane, steps_pane, heatmap_pane, ops_pane, op_types_pane, op_pane,
+    timeline_pane, comm_pane, groups_pane, links_pane, hosts_pane, path_pane, path_totals_pane,
+    gaps_pane, gap_causes_pane, compare_pane, host_calls_pane, modules_pane, memory_pane,
+    memory_peak_pane, clock_pane, stragglers_pane, findings_pane, rules_pane, capture_pane;
 /* These two are about the explorer, and are no tables of the command line. */
 extern const Pane help_pane, menu_pane;
 

@@ -15,7 +15,8 @@ static Rect inset(Rect area)
 /* Takes the lines that the text needs, at most `most`. */
 static void draw_paragraph(Rect *area, int most, int indent, int style, const char *text)
 {
-    Rect room = {area->y, area->x + indent, (int)min64(most, area->height), area->width - indent - 1};
+    Rect room = {area->y, area->x + indent, (int)min64(most, area->height),
+                 area->width - indent - 1};
     take_top(area, draw_wrapped(room, style, text));
 }
 
@@ -50,17 +51,20 @@ static void draw_title(const App *app, Rect line)
     Text facts = {0};
     add_crumbs(app, &crumbs);
     int x = draw_text(line.y, 0, line.width, STYLE_BRAND, " rankscope ") + 1;
-    bool simulated = view_job(app_view(app))->ranks.count && view_job(app_view(app))->ranks.items->digest->identity.simulated;
+    bool simulated = view_job(app_view(app))->ranks.count &&
+                     view_job(app_view(app))->ranks.items->digest->identity.simulated;
     int end = line.width - (simulated ? (int)strlen(" SIMULATED ") : 0);
     x += draw_text(line.y, x, end - x, STYLE_BOLD, crumbs.bytes) + 2;
     if (simulated)
         draw_text(line.y, end + 1, line.width, STYLE_MEDIUM, "SIMULATED");
     if (!app->preview)
-        workspace_describe(app->workspace, str_text(intern_format(" %s ", glyph(GLYPH_DOT))), &facts);
+        workspace_describe(app->workspace, str_text(intern_format(" %s ", glyph(GLYPH_DOT))),
+                           &facts);
     /* Facts are dropped from the end, whole. */
     while (facts.length && text_width(facts.bytes) > end - x - 1) {
         char *last = NULL;
-        for (char *at = strstr(facts.bytes, glyph(GLYPH_DOT)); at; at = strstr(at + 1, glyph(GLYPH_DOT)))
+        for (char *at = strstr(facts.bytes, glyph(GLYPH_DOT)); at;
+             at = strstr(at + 1, glyph(GLYPH_DOT)))
             last = at - 1;
         facts.length = last ? (size_t)(last - facts.bytes) : 0;
         facts.bytes[facts.length] = '\0';
@@ -85,13 +89,15 @@ static void draw_verdict(const App *app, Rect *area)
         if (i + 1 == shown && shown < job->stragglers.count)
             text_addf(&text, " %zu more are under 0, Stragglers.", job->stragglers.count - shown);
         if (i + 1 == shown)
-            text_addf(&text, "%s[v evidence]", text.length && text.bytes[text.length - 1] != ' ' ? " " : "");
+            text_addf(&text, "%s[v evidence]",
+                      text.length && text.bytes[text.length - 1] != ' ' ? " " : "");
         draw_paragraph(area, 2, 3, STYLE_PLAIN, text_string(&text));
         text_clear(&text);
     }
     if (!shown) {
         bool healthy = verdict_none(job, &text);
-        draw_text(area->y, 1, 1, healthy ? STYLE_LOW : STYLE_MEDIUM, healthy ? glyph(GLYPH_FINE) : "?");
+        draw_text(area->y, 1, 1, healthy ? STYLE_LOW : STYLE_MEDIUM,
+                  healthy ? glyph(GLYPH_FINE) : "?");
         draw_paragraph(area, 3, 3, STYLE_BOLD, text.bytes);
         text_clear(&text);
     }
@@ -131,7 +137,9 @@ static void draw_finding(const Job *job, const Finding *finding, Rect line)
     Text text = {0};
     int x = 1 + draw_priority(line.y, 1, finding->priority, false);
     draw_right(line.y, x, 8, STYLE_PLAIN, duration_text(finding->cost).text);
-    draw_right(line.y, x + 8, 6, STYLE_DIM, known(finding->cost) ? percent_text(ratio_of(finding->cost, job->step_time)).text : "");
+    draw_right(line.y, x + 8, 6, STYLE_DIM,
+               known(finding->cost) ? percent_text(ratio_of(finding->cost, job->step_time)).text
+                                    : "");
     if (finding->ranks.count > 1 && finding->ranks.count == job->ranks.count)
         text_add(&text, "all ranks");
     else
@@ -150,13 +158,16 @@ static void draw_findings(const App *app, Rect *area)
     uint32_t rank = view->spec.scope.rank;
     Indices listed = {0};
     for (uint32_t i = 0; advice && i < advice->findings.count; i++)
-        if (rank == NONE || rank_list_has(&advice->findings.items[i].ranks, job->ranks.items[rank].id))
+        if (rank == NONE ||
+            rank_list_has(&advice->findings.items[i].ranks, job->ranks.items[rank].id))
             VEC_PUSH(listed, i);
     int64_t room = max64(area->height / 5 + 1, area->height - (int64_t)view->table->count - 1);
-    Rect footer = take_bottom(area, (int)min64(room, max64(advice ? (int64_t)listed.count : 3, 1) + 1));
+    Rect footer =
+        take_bottom(area, (int)min64(room, max64(advice ? (int64_t)listed.count : 3, 1) + 1));
     draw_rule(take_top(&footer, 1), rank == NONE ? "Findings" : "Findings on this rank");
     if (!listed.count)
-        draw_text(take_top(&footer, 1).y, 1, footer.width, STYLE_DIM, advice ? "None." : "The rules are running.");
+        draw_text(take_top(&footer, 1).y, 1, footer.width, STYLE_DIM,
+                  advice ? "None." : "The rules are running.");
     for (size_t i = 0; i < listed.count && footer.height; i++)
         draw_finding(job, &advice->findings.items[listed.items[i]], take_top(&footer, 1));
     VEC_FREE(listed);
@@ -180,7 +191,8 @@ static void draw_body(const App *app, Rect area)
     const Pane *pane = view->spec.pane;
     if (!view->table->count && !app->preview) {
         take_top(&area, area.height > LEAST_LIST);
-        draw_wrapped(inset(area), STYLE_WAIT, view->table->note ? str_text(view->table->note) : "Nothing to show here.");
+        draw_wrapped(inset(area), STYLE_WAIT,
+                     view->table->note ? str_text(view->table->note) : "Nothing to show here.");
         return;
     }
     if (area.height > LEAST_LIST)
@@ -200,7 +212,8 @@ static bool is_offered(const App *app, const Key *key)
 {
     const View *view = app_view(app);
     const Pane *pane = view->spec.pane;
-    if (!key->hint || key->action == ACT_TAB || key_for(pane, key->codes[0]) != key || key->opens == pane)
+    if (!key->hint || key->action == ACT_TAB || key_for(pane, key->codes[0]) != key ||
+        key->opens == pane)
         return false;
     switch (key->action) {
     case ACT_OPEN: return pane->open;
@@ -221,7 +234,8 @@ static void draw_keys(const App *app, Rect line, int end)
     int x = 1;
     for (const Key *key = keys; key < keys + key_count; key++) {
         bool essential = key->action == ACT_HELP || key->action == ACT_QUIT;
-        if (!is_offered(app, key) || x + (int)(strlen(key->label) + strlen(key->hint)) + 1 > end - (essential ? 0 : reserved))
+        if (!is_offered(app, key) || x + (int)(strlen(key->label) + strlen(key->hint)) + 1 >
+                                         end - (essential ? 0 : reserved))
             continue;
         x += draw_text(line.y, x, end - x, STYLE_ACCENT, key->label) + 1;
         x += draw_text(line.y, x, end - x, STYLE_PLAIN, key->hint) + 2;
@@ -269,7 +283,8 @@ static void draw_status(const App *app, Rect line)
     if (*view->spec.filter)
         text_addf(&count, " of %zu", view->table->count);
     int end = line.width - text_width(text_string(&count)) - 2;
-    draw_text(line.y, end + 1, line.width, *view->spec.filter ? STYLE_MEDIUM : STYLE_DIM, text_string(&count));
+    draw_text(line.y, end + 1, line.width, *view->spec.filter ? STYLE_MEDIUM : STYLE_DIM,
+              text_string(&count));
     if (app->prompt.label)
         draw_prompt(&app->prompt, line, end);
     else
@@ -281,7 +296,8 @@ static void draw_message(const App *app, Rect *area)
 {
     if (!app->message.length || app->work.running)
         return;
-    Rect lines = take_bottom(area, draw_wrapped((Rect){-1, 1, area->height / 2, area->width - 2}, STYLE_PLAIN, app->message.bytes));
+    Rect lines = take_bottom(area, draw_wrapped((Rect){-1, 1, area->height / 2, area->width - 2},
+                                                STYLE_PLAIN, app->message.bytes));
     draw_wrapped(inset(lines), STYLE_MEDIUM, app->message.bytes);
 }
 

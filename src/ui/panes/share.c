@@ -25,7 +25,9 @@ static void add_path(Text *line, const char *path)
 static void add_selection(Text *line, const char *name, const Selection *selection)
 {
     VEC_EACH (range, *selection) {
-        text_addf(line, "%s%s%s%lld", range == selection->items ? " --" : ",", range == selection->items ? name : "", range == selection->items ? " " : "", (long long)range->first);
+        text_addf(line, "%s%s%s%lld", range == selection->items ? " --" : ",",
+                  range == selection->items ? name : "", range == selection->items ? " " : "",
+                  (long long)range->first);
         if (range->last != range->first)
             text_addf(line, "-%lld", (long long)range->last);
     }
@@ -67,20 +69,29 @@ static void add_scope(const View *view, Text *line)
     if (scope->group)
         add_option(line, "group", str_text(scope->group));
     if (scope->finding != NONE)
-        add_option(line, "finding", str_text(finding_name(&view->workspace->advice->findings.items[scope->finding])));
+        add_option(
+            line, "finding",
+            str_text(finding_name(&view->workspace->advice->findings.items[scope->finding])));
     if (scope->figure != FIGURE_DELAY)
         add_option(line, "figure", figure_column(scope->figure)->key);
     if (scope->against == AGAINST_RANK)
         text_addf(line, " --against %d", scope->other_rank);
     else if (scope->against)
-        add_option(line, "against", scope->against == AGAINST_PEERS ? "peers" : scope->against == AGAINST_STEPS ? "steps" : "baseline");
+        add_option(line, "against",
+                   scope->against == AGAINST_PEERS   ? "peers"
+                   : scope->against == AGAINST_STEPS ? "steps"
+                                                     : "baseline");
 }
 
 static void add_display(const ViewSpec *spec, Text *line)
 {
     Sorting usual = view_spec(spec->pane, spec->scope).sorting;
     if (spec->sorting.column != usual.column || spec->sorting.reversed)
-        add_option(line, "sort", spec->sorting.column ? str_text(intern_format("%s%s", spec->sorting.reversed ? "-" : "", spec->sorting.column->key)) : "none");
+        add_option(line, "sort",
+                   spec->sorting.column
+                       ? str_text(intern_format("%s%s", spec->sorting.reversed ? "-" : "",
+                                                spec->sorting.column->key))
+                       : "none");
     if (*spec->filter)
         add_option(line, "filter", spec->filter);
     if (spec->cursor || spec->pane == &timeline_pane)
@@ -116,13 +127,16 @@ static bool write_trace(App *app, FILE *out, Task *task)
     const ViewSpec *spec = &view->spec;
     Scope scope = spec->pane->list ? view_row_scope(view) : view->table->scope;
     Selection ranks = {0};
-    for (size_t i = 0; scope.rank != NONE && i <= (spec->pane->list ? spec->stacked_count : 0); i++) {
+    for (size_t i = 0; scope.rank != NONE && i <= (spec->pane->list ? spec->stacked_count : 0);
+         i++) {
         int32_t id = i ? spec->stacked[i - 1] : table_rank(view->table, scope.rank)->id;
         VEC_PUSH(ranks, (Range){id, id});
     }
     Selection step = {&(Range){scope.step, scope.step}, 1, 1};
     const WorkspaceOptions *options = &app->workspace->options;
-    bool ok = write_chrome_trace(app->workspace, ranks.count ? &ranks : &options->ranks, scope.one_step ? &step : &options->steps, out, &task->progress, &task->error);
+    bool ok = write_chrome_trace(app->workspace, ranks.count ? &ranks : &options->ranks,
+                                 scope.one_step ? &step : &options->steps, out, &task->progress,
+                                 &task->error);
     VEC_FREE(ranks);
     return ok;
 }
@@ -132,9 +146,15 @@ static void write_rows(const App *app, FILE *out, const Progress *progress)
     enum { ROWS_BETWEEN_CHECKS = 100000 };
     const View *view = app_view(app);
     const char *path = app->export_path;
-    Writer writer = {out, ends_with(path, ".json") ? FORMAT_JSON : ends_with(path, ".txt") ? FORMAT_TEXT : FORMAT_CSV, FIT_WIDEST, .widths = NULL};
-    for (size_t done = 0; !done || (done < view->rows.count && !is_cancelled(progress)); done += ROWS_BETWEEN_CHECKS)
-        writer_rows(&writer, view->table, view->rows.items + done, min_size(ROWS_BETWEEN_CHECKS, view->rows.count - done));
+    Writer writer = {out,
+                     ends_with(path, ".json")  ? FORMAT_JSON
+                     : ends_with(path, ".txt") ? FORMAT_TEXT
+                                               : FORMAT_CSV,
+                     FIT_WIDEST, .widths = NULL};
+    for (size_t done = 0; !done || (done < view->rows.count && !is_cancelled(progress));
+         done += ROWS_BETWEEN_CHECKS)
+        writer_rows(&writer, view->table, view->rows.items + done,
+                    min_size(ROWS_BETWEEN_CHECKS, view->rows.count - done));
     writer_finish(&writer);
 }
 
@@ -181,9 +201,11 @@ static void accept_path(App *app, const char *path)
     if (!*path)
         return;
     if (workspace_holds(app->workspace, app->export_path))
-        app_say(app, "That is beside a profile, where rankscope never writes. Choose another folder.");
+        app_say(app,
+                "That is beside a profile, where rankscope never writes. Choose another folder.");
     else if (!lstat(app->export_path, &status))
-        app->prompt = (Prompt){"It exists. Overwrite? (y/n)", .single_key = true, .accept = confirm_overwrite};
+        app->prompt = (Prompt){"It exists. Overwrite? (y/n)", .single_key = true,
+                               .accept = confirm_overwrite};
     else
         task_start(&app->work, "Writing", run_export, finish_export);
 }
@@ -203,7 +225,8 @@ static bool is_working_in_capture(const Workspace *workspace)
 
 void app_export(App *app)
 {
-    app->prompt = (Prompt){"Export to (.csv .json .txt .trace.json)", .accept = accept_path, .replaceable = true};
-    snprintf(app->prompt.text, sizeof app->prompt.text, "%srankscope-%s.csv", is_working_in_capture(app->workspace) ? "~/" : "",
-             app_view(app)->table->def->name);
+    app->prompt = (Prompt){"Export to (.csv .json .txt .trace.json)", .accept = accept_path,
+                           .replaceable = true};
+    snprintf(app->prompt.text, sizeof app->prompt.text, "%srankscope-%s.csv",
+             is_working_in_capture(app->workspace) ? "~/" : "", app_view(app)->table->def->name);
 }

@@ -44,11 +44,13 @@ static void die_cleanly(int number)
 static void prepare_leave_sequence(void)
 {
     static const char *const capabilities[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
-    size_t length = (size_t)snprintf(leave_sequence, sizeof leave_sequence, "%s", has_mouse() ? "\033[?1000l" : "");
+    size_t length = (size_t)snprintf(leave_sequence, sizeof leave_sequence, "%s",
+                                     has_mouse() ? "\033[?1000l" : "");
     for (size_t i = 0; i < COUNT_OF(capabilities) && length < sizeof leave_sequence; i++) {
         const char *sequence = tigetstr(capabilities[i]);
         if (sequence && !strchr(sequence, '$'))
-            length += (size_t)snprintf(leave_sequence + length, sizeof leave_sequence - length, "%s", sequence);
+            length += (size_t)snprintf(leave_sequence + length, sizeof leave_sequence - length,
+                                       "%s", sequence);
     }
 }
 
@@ -66,7 +68,9 @@ static void catch_signals(void)
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
         struct sigaction before;
         if (!sigaction(fatal_signals[i], NULL, &before) && before.sa_handler == SIG_DFL)
-            sigaction(fatal_signals[i], &(struct sigaction){.sa_handler = die_cleanly, .sa_flags = (int)SA_RESETHAND}, NULL);
+            sigaction(fatal_signals[i],
+                      &(struct sigaction){.sa_handler = die_cleanly, .sa_flags = (int)SA_RESETHAND},
+                      NULL);
     }
 }
 
@@ -149,7 +153,8 @@ void terminal_wait(int milliseconds)
         return;
     /* A lost terminal is forever readable and gives nothing. */
     int waiting = 0;
-    if (watched[0].revents && (watched[0].revents != POLLIN || ioctl(STDIN_FILENO, FIONREAD, &waiting) || !waiting))
+    if (watched[0].revents &&
+        (watched[0].revents != POLLIN || ioctl(STDIN_FILENO, FIONREAD, &waiting) || !waiting))
         ending_signal = SIGHUP;
     eventfd_t count = 0;
     eventfd_read(wake_up, &count);

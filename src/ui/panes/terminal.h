@@ -12,7 +12,8 @@ typedef struct {
 bool terminal_open(TerminalOptions *options);
 void terminal_close(void);
 
-/* Sleeps until input, a resize or a wake-up comes, or for `milliseconds` unless that is negative. */
+/* Sleeps until input, a resize or a wake-up comes, or for `milliseconds` unless that is negative.
+ */
 void terminal_wait(int milliseconds);
 /* Ends a wait early; for other threads. */
 void terminal_wake(void);

@@ -10,7 +10,10 @@ static uint32_t device_lanes(const void *context, const void *record)
 {
     const Device *device = context;
     const Op *op = record;
-    uint32_t lanes = op->kind == OP_MEMCPY ? 0 : 1U << COVER_BUSY | 1U << (op->kind == OP_COMPUTE ? COVER_COMPUTING : COVER_COMMUNICATION);
+    uint32_t lanes = op->kind == OP_MEMCPY
+                         ? 0
+                         : 1U << COVER_BUSY | 1U << (op->kind == OP_COMPUTE ? COVER_COMPUTING
+                                                                            : COVER_COMMUNICATION);
     for (size_t i = 0; i < device->stream_count; i++)
         if (device->streams[i] == op->stream)
             return lanes | 1U << (COVER_STREAMS + i);
@@ -60,12 +63,15 @@ static void choose_threads(Timeline *timeline)
     const Host *host = &timeline->devices->trace->profile->host;
     SortKey *threads = NEW(SortKey, host->threads.count);
     VEC_EACH (call, host->calls)
-        threads[call->thread] = (SortKey){threads[call->thread].key - (host_call_is_work(call) ? call->end - call->start : 0), call->thread};
+        threads[call->thread] = (SortKey){
+            threads[call->thread].key - (host_call_is_work(call) ? call->end - call->start : 0),
+            call->thread};
     sort_keys(threads, host->threads.count);
     for (size_t i = 0; i < min_size(host->threads.count, MOST_THREADS) && threads[i].key < 0; i++)
         timeline->threads[timeline->thread_count++] = (uint16_t)threads[i].index;
     free(threads);
-    timeline->host = coverage_build((Events){host->calls.items, host->calls.count, sizeof(HostCall), timeline->thread_count, thread_lanes, timeline});
+    timeline->host = coverage_build((Events){host->calls.items, host->calls.count, sizeof(HostCall),
+                                             timeline->thread_count, thread_lanes, timeline});
 }
 
 static bool add_device(View *view, uint32_t index, const ReadRequest *request, Error *error)
@@ -81,17 +87,22 @@ static bool add_device(View *view, uint32_t index, const ReadRequest *request, E
     device->shift = device->aligned ? rank->clock_offset - own->clock_offset : 0;
     VEC_EACH (step, rank->digest->steps)
         if (known(step->device_start))
-            device->extent = (Span){min64(device->extent.start, step->device_start), max64(device->extent.end, step->device_end)};
+            device->extent = (Span){min64(device->extent.start, step->device_start),
+                                    max64(device->extent.end, step->device_end)};
     if (rank == own)
         choose_streams(device);
-    device->coverage = coverage_build((Events){trace->ops.items, trace->ops.count, sizeof(Op), COVER_STREAMS + device->stream_count, device_lanes, device});
+    device->coverage =
+        coverage_build((Events){trace->ops.items, trace->ops.count, sizeof(Op),
+                                COVER_STREAMS + device->stream_count, device_lanes, device});
     return true;
 }
 
 static Span step_extent(const View *view, uint32_t index)
 {
-    const StepDigest *step = &table_rank(view->table, view->spec.scope.rank)->digest->steps.items[index];
-    return (Span){step->step.start, max64(max64(step->step.end, step->device_end), step->step.start + NARROWEST_SPAN)};
+    const StepDigest *step =
+        &table_rank(view->table, view->spec.scope.rank)->digest->steps.items[index];
+    return (Span){step->step.start, max64(max64(step->step.end, step->device_end),
+                                          step->step.start + NARROWEST_SPAN)};
 }
 
 static void show_span(View *view, Span span)
@@ -106,10 +117,13 @@ static uint32_t first_op(View *view)
     const Trace *trace = view->table->trace;
     ViewSpec *spec = &view->spec;
     if (spec->seek.rank != NONE)
-        return spec->seek.op != NONE ? spec->seek.op : trace_find_comm_op(trace, spec->seek.comm_op);
+        return spec->seek.op != NONE ? spec->seek.op
+                                     : trace_find_comm_op(trace, spec->seek.comm_op);
     if (spec->keeps_cursor)
         return (uint32_t)min_size(spec->cursor, trace->ops.count - 1);
-    uint32_t step = spec->scope.one_step ? rank_find_step(table_rank(view->table, spec->scope.rank), spec->scope.step) : NONE;
+    uint32_t step = spec->scope.one_step ? rank_find_step(table_rank(view->table, spec->scope.rank),
+                                                          spec->scope.step)
+                                         : NONE;
     uint32_t op = 0;
     while (step != NONE && op + 1 < trace->ops.count && trace->ops.items[op].step != step)
         op++;
@@ -126,18 +140,25 @@ static bool prepare(View *view, Progress *progress, Error *error)
     Timeline *timeline = view->state = NEW(Timeline, 1);
     const Trace *trace = view->table->trace;
     const Op *op = &trace->ops.items[min_size(first_op(view), trace->ops.count - 1)];
-    if (!add_device(view, spec->scope.rank, &(ReadRequest){DEPTH_FULL, op->start, false, progress}, error))
+    if (!add_device(view, spec->scope.rank, &(ReadRequest){DEPTH_FULL, op->start, false, progress},
+                    error))
         return false;
     for (size_t i = 0; i < spec->stacked_count; i++)
-        if (!add_device(view, job_find_rank(job, spec->stacked[i]), &(ReadRequest){DEPTH_OPS, UNKNOWN, false, progress}, error))
+        if (!add_device(view, job_find_rank(job, spec->stacked[i]),
+                        &(ReadRequest){DEPTH_OPS, UNKNOWN, false, progress}, error))
             return false;
     choose_threads(timeline);
     if (spec->with_path) { /* of every step, unless the rank is huge */
         int64_t id = trace->steps.items[op->step].id;
-        path_of_rank(timeline->devices->trace, spec->scope.rank, trace->ops.count > HOST_WINDOW_OPS ? &(Selection){&(Range){id, id}, 1, 1} : NULL, &timeline->path);
+        path_of_rank(timeline->devices->trace, spec->scope.rank,
+                     trace->ops.count > HOST_WINDOW_OPS ? &(Selection){&(Range){id, id}, 1, 1}
+                                                        : NULL,
+                     &timeline->path);
         VEC_SORT_BY(timeline->path, start);
     }
-    timeline->extent = (Span){step_extent(view, 0).start, max64(step_extent(view, (uint32_t)trace->steps.count - 1).end, timeline->devices->extent.end)};
+    timeline->extent = (Span){step_extent(view, 0).start,
+                              max64(step_extent(view, (uint32_t)trace->steps.count - 1).end,
+                                    timeline->devices->extent.end)};
     Span step = step_extent(view, op->step);
     int64_t from = op->start - max64(spec->span / 8, (spec->span - op_duration(op)) / 2);
     bool zoomed = spec->span && spec->span != step.end - step.start;
@@ -159,7 +180,8 @@ static void release(View *view)
 
 const Op *timeline_selected(const View *view)
 {
-    return view->rows.count ? &view->table->trace->ops.items[*(const uint32_t *)view_row(view)] : NULL;
+    return view->rows.count ? &view->table->trace->ops.items[*(const uint32_t *)view_row(view)]
+                            : NULL;
 }
 
 /* The selected op keeps its place on screen. */
@@ -167,8 +189,10 @@ static void zoom(View *view, int64_t span)
 {
     Timeline *timeline = view->state;
     span = clamp64(span, NARROWEST_SPAN, timeline->extent.end - timeline->extent.start);
-    int64_t anchor = clamp64(timeline_selected(view)->start, timeline->from, timeline->from + view->spec.span);
-    timeline->from = anchor - rounded(ratio_of(anchor - timeline->from, view->spec.span) * (double)span);
+    int64_t anchor =
+        clamp64(timeline_selected(view)->start, timeline->from, timeline->from + view->spec.span);
+    timeline->from =
+        anchor - rounded(ratio_of(anchor - timeline->from, view->spec.span) * (double)span);
     view->spec.span = span;
 }
 
@@ -177,7 +201,8 @@ static void fit(View *view)
     Timeline *timeline = view->state;
     const Op *op = timeline_selected(view);
     int64_t margin = max64(op_duration(op), NARROWEST_SPAN) / 2;
-    Span spans[] = {{op->start - margin, op->end + margin}, step_extent(view, op->step), timeline->extent};
+    Span spans[] = {
+        {op->start - margin, op->end + margin}, step_extent(view, op->step), timeline->extent};
     show_span(view, spans[timeline->fitted]);
     timeline->fitted = (timeline->fitted + 1) % (int)COUNT_OF(spans);
 }
@@ -192,7 +217,8 @@ static void select_at(View *view, int64_t time)
         best = index;
     } else { /* sorted or filtered */
         for (size_t i = 0; i < view->rows.count; i++)
-            if (abs64(view->rows.items[i] - (int64_t)index) < abs64(view->rows.items[best] - (int64_t)index))
+            if (abs64(view->rows.items[i] - (int64_t)index) <
+                abs64(view->rows.items[best] - (int64_t)index))
                 best = i;
     }
     view->spec.cursor = best;
@@ -205,7 +231,8 @@ static void pan(View *view, int direction)
     enum { PRESSES_ACROSS = 16 };
     Timeline *timeline = view->state;
     int64_t stride = view->spec.span / PRESSES_ACROSS;
-    int64_t time = clamp64(timeline->pointer + direction * stride, timeline->extent.start, timeline->extent.end);
+    int64_t time = clamp64(timeline->pointer + direction * stride, timeline->extent.start,
+                           timeline->extent.end);
     timeline->from = clamp64(timeline->from, time + stride - view->spec.span, time - stride);
     timeline->pointer = time;
     select_at(view, time);
@@ -222,7 +249,8 @@ void stack_ranks(const Job *job, const Selection *ranks, ViewSpec *spec)
 {
     spec->stacked_count = 0;
     VEC_EACH (rank, job->ranks)
-        if (ranks->count && selection_has(ranks, rank->id) && rank_index(job, rank) != spec->scope.rank && spec->stacked_count < MOST_STACKED)
+        if (ranks->count && selection_has(ranks, rank->id) &&
+            rank_index(job, rank) != spec->scope.rank && spec->stacked_count < MOST_STACKED)
             spec->stacked[spec->stacked_count++] = rank->id;
 }
 
@@ -244,13 +272,15 @@ static void ask_for_stack(App *app, const View *view)
 {
     const Job *job = view_job(view);
     Place place = view_place(view);
-    const Match *match = place.comm_op == NONE ? NULL : job_match(job, (OpRef){place.rank, place.comm_op});
+    const Match *match =
+        place.comm_op == NONE ? NULL : job_match(job, (OpRef){place.rank, place.comm_op});
     Text offer = {0};
     if (match && match->late.rank != NONE && match->late.rank != place.rank)
         text_addf(&offer, "%d", job->ranks.items[match->late.rank].id);
     else if (job->ranks.count > 1)
         text_addf(&offer, "%d", job->ranks.items[(place.rank + 1) % job->ranks.count].id);
-    app->prompt = (Prompt){"Stack ranks (up to 4, as 0-3,8; empty for none)", .replaceable = true, .accept = accept_stack};
+    app->prompt = (Prompt){"Stack ranks (up to 4, as 0-3,8; empty for none)", .replaceable = true,
+                           .accept = accept_stack};
     memcpy(app->prompt.text, text_string(&offer), offer.length);
     text_free(&offer);
 }
@@ -284,4 +314,6 @@ static void open_op(App *app, View *view)
     app_show(app, &op_pane);
 }
 
-const Pane timeline_pane = {&timeline_table, &ops_table, .prepare = prepare, .release = release, .draw_top = timeline_draw, .act = act, .open = open_op};
+const Pane timeline_pane = {
+    &timeline_table,           &ops_table, .prepare = prepare, .release = release,
+    .draw_top = timeline_draw, .act = act, .open = open_op};

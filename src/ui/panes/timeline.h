@@ -7,7 +7,14 @@
 #include "ui/panes/view.h"
 
 /* Lanes of a device's coverage. Exposed and free time follow from these by subtraction. */
-enum { COVER_COMPUTING, COVER_COMMUNICATION, COVER_BUSY, COVER_STREAMS, MOST_STREAMS = 16, MOST_THREADS = 8 };
+enum {
+    COVER_COMPUTING,
+    COVER_COMMUNICATION,
+    COVER_BUSY,
+    COVER_STREAMS,
+    MOST_STREAMS = 16,
+    MOST_THREADS = 8
+};
 
 typedef struct {
     const Trace *trace;
@@ -28,11 +35,11 @@ typedef struct {
     size_t thread_count;
     Coverage host;
     Path path;
-    Span extent;    /* of the capture */
-    int64_t from;   /* the left edge */
-    int64_t pointer; /* the time that panning has reached */
+    Span extent;       /* of the capture */
+    int64_t from;      /* the left edge */
+    int64_t pointer;   /* the time that panning has reached */
     uint32_t followed; /* the op that the window was last moved to show */
-    int fitted;      /* how many times in a row the zoom was fitted, in a cycle of three */
+    int fitted;        /* how many times in a row the zoom was fitted, in a cycle of three */
 } Timeline;
 
 void timeline_draw(View *view, Rect *area);

@@ -13,7 +13,11 @@ ViewSpec view_spec(const Pane *pane, Scope scope)
         scope.one_step = false;
     }
     const TableDef *def = listed_table(pane);
-    return (ViewSpec){pane, scope, origin, {table_column(def, pane->order ? pane->order : def->order), false}, .seek = NOWHERE};
+    return (ViewSpec){pane,
+                      scope,
+                      origin,
+                      {table_column(def, pane->order ? pane->order : def->order), false},
+                      .seek = NOWHERE};
 }
 
 static bool is_sought(Place seek, Place place)
@@ -39,7 +43,8 @@ static void place_cursor(View *view)
     view->top = SIZE_MAX; /* the first drawing centres the cursor */
 }
 
-View *view_build(Workspace *workspace, const Job *job, const ViewSpec *spec, Progress *progress, Error *error)
+View *view_build(Workspace *workspace, const Job *job, const ViewSpec *spec, Progress *progress,
+                 Error *error)
 {
     View *view = NEW(View, 1);
     *view = (View){*spec, workspace, .had_advice = workspace->advice};
@@ -92,7 +97,8 @@ void view_sort(View *view)
 
 void view_move(View *view, int64_t rows)
 {
-    view->spec.cursor = (size_t)clamp64((int64_t)view->spec.cursor + rows, 0, (int64_t)view->rows.count - 1);
+    view->spec.cursor =
+        (size_t)clamp64((int64_t)view->spec.cursor + rows, 0, (int64_t)view->rows.count - 1);
 }
 
 bool view_search(View *view, const char *words, int direction, size_t skip)
@@ -118,7 +124,8 @@ Place view_place(const View *view)
 {
     if (view->spec.pane->place)
         return view->spec.pane->place(view);
-    return view->rows.count ? table_place(view->table, view->rows.items[view->spec.cursor]) : NOWHERE;
+    return view->rows.count ? table_place(view->table, view->rows.items[view->spec.cursor])
+                            : NOWHERE;
 }
 
 Scope view_row_scope(const View *view)
@@ -127,6 +134,9 @@ Scope view_row_scope(const View *view)
     Scope scope = WHOLE_JOB;
     scope.rank = place.rank == NONE ? view->table->scope.rank : place.rank;
     scope.one_step = place.step != NONE || view->spec.scope.one_step;
-    scope.step = place.step == NONE ? view->spec.scope.step : view_job(view)->ranks.items[place.rank].digest->steps.items[place.step].step.id;
+    scope.step =
+        place.step == NONE
+            ? view->spec.scope.step
+            : view_job(view)->ranks.items[place.rank].digest->steps.items[place.step].step.id;
     return scope;
 }

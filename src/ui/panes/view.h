@@ -37,14 +37,14 @@ typedef struct {
     Scope origin; /* the scope that it was opened with, which a pane about the whole job drops */
     Sorting sorting;
     char filter[WORDS_SIZE];
-    size_t cursor; /* position among the rows shown */
+    size_t cursor;     /* position among the rows shown */
     bool keeps_cursor; /* the pane is not to choose a first row itself */
-    Place seek;    /* if its rank is not NONE, the row to put the cursor on instead */
-    int64_t span;  /* nanoseconds across the timeline; 0 for the step */
+    Place seek;        /* if its rank is not NONE, the row to put the cursor on instead */
+    int64_t span;      /* nanoseconds across the timeline; 0 for the step */
     int32_t stacked[MOST_STACKED]; /* ids of the ranks below it */
     size_t stacked_count;
     bool with_path;
-    int layout; /* of the heat map */
+    int layout;          /* of the heat map */
     const Pane *subject; /* of the help pane */
 } ViewSpec;
 
@@ -63,7 +63,8 @@ struct View {
 
 ViewSpec view_spec(const Pane *pane, Scope scope);
 /* May take long, and draws nothing. NULL on failure. */
-View *view_build(Workspace *workspace, const Job *job, const ViewSpec *spec, Progress *progress, Error *error);
+View *view_build(Workspace *workspace, const Job *job, const ViewSpec *spec, Progress *progress,
+                 Error *error);
 void view_free(View *view);
 
 /* After a change to the sorting or filter. The cursor stays on its row if that is still shown. */

@@ -18,13 +18,15 @@ static bool build_capture(Table *table, Error *error)
         rows[job->ranks.items[i].file - library->files].place.rank = (uint32_t)i;
     size_t kept = 0;
     for (size_t i = 0; i < table->count; i++)
-        if (rows[i].place.rank == NONE || selection_has(&table->workspace->options.ranks, table_rank(table, rows[i].place.rank)->id))
+        if (rows[i].place.rank == NONE || selection_has(&table->workspace->options.ranks,
+                                                        table_rank(table, rows[i].place.rank)->id))
             rows[kept++] = rows[i];
     table->count = kept;
     Text note = {0};
     workspace_caveats(table->workspace, &note);
     if (!isnan(job->matched_share))
-        text_addf(&note, "%s%s of communication ops are matched across ranks.", note.length ? " " : "", percent_text(job->matched_share).text);
+        text_addf(&note, "%s%s of communication ops are matched across ranks.",
+                  note.length ? " " : "", percent_text(job->matched_share).text);
     table->note = text_finish(&note);
     return true;
 }
@@ -32,7 +34,9 @@ static bool build_capture(Table *table, Error *error)
 static const char *status_of(const Table *table, const File *file)
 {
     if (file->status != FILE_READ)
-        return file->status == FILE_IGNORED ? "ignored" : file->status == FILE_DUPLICATE ? "duplicate" : "unreadable";
+        return file->status == FILE_IGNORED     ? "ignored"
+               : file->status == FILE_DUPLICATE ? "duplicate"
+                                                : "unreadable";
     if (file->capture != table->workspace->options.capture)
         return "other capture";
     if (file->detail_problem)
@@ -84,7 +88,8 @@ static void add_detail(const Table *table, const File *file, Text *text)
             text_addf(text, "Taken at %s; open it with --capture %u. ", date, file->capture + 1);
         }
         if (file->detail_problem)
-            text_addf(text, "Its ops were read, but the rest is %s. ", str_text(file->detail_problem));
+            text_addf(text, "Its ops were read, but the rest is %s. ",
+                      str_text(file->detail_problem));
         if (file->digests.items->identity.remarks)
             text_addf(text, "%s. ", str_text(file->digests.items->identity.remarks));
         describe_contents(file, text);
@@ -109,7 +114,8 @@ static Value get_file(const Table *table, const void *row, size_t field)
     case RANK:
         if (own->place.rank != NONE)
             return get_rank(table, row, 0);
-        return id_value(file->digests.count ? file->digests.items->identity.rank : source_named_rank(file->source));
+        return id_value(file->digests.count ? file->digests.items->identity.rank
+                                            : source_named_rank(file->source));
     case STATUS: return str_value(intern(status_of(table, file)));
     case CAPTURE: return id_value(file->capture == NONE ? -1 : (int64_t)file->capture + 1);
     case PATH: return str_value(intern(file->source->path));
@@ -118,12 +124,27 @@ static Value get_file(const Table *table, const void *row, size_t field)
 }
 
 static const Column columns[] = {
-    {"rank", "Rank", TYPE_RANK, FIT_ALWAYS, "Its rank; for an unreadable file, the one in its name.", RANK, get_file},
-    {"status", "Status", TYPE_TEXT, FIT_ALWAYS, "ok, summary only, other capture, duplicate, ignored, damaged (only its ops can be read) or unreadable.", STATUS, get_file},
-    {"capture", "Capture", TYPE_ID, FIT_WIDE, "The run that it belongs to, newest first, for --capture.", CAPTURE, get_file},
-    {"detail", "Detail", TYPE_TEXT, FIT_ALWAYS, "What it holds and what was left out; or why it cannot be read, and the way out.", DETAIL, get_file},
+    {"rank", "Rank", TYPE_RANK, FIT_ALWAYS,
+     "Its rank; for an unreadable file, the one in its name.", RANK, get_file},
+    {"status", "Status", TYPE_TEXT, FIT_ALWAYS,
+     "ok, summary only, other capture, duplicate, ignored, damaged (only its ops can be read) or "
+     "unreadable.",
+     STATUS, get_file},
+    {"capture", "Capture", TYPE_ID, FIT_WIDE,
+     "The run that it belongs to, newest first, for --capture.", CAPTURE, get_file},
+    {"detail", "Detail", TYPE_TEXT, FIT_ALWAYS,
+     "What it holds and what was left out; or why it cannot be read, and the way out.", DETAIL,
+     get_file},
     {"path", "Path", TYPE_TEXT, FIT_WIDE, "The file or folder.", PATH, get_file},
 };
 
-const TableDef capture_table = {"capture", "Capture", "The files found: what each holds, lacks, or why it cannot be read", COLUMNS(columns),
-                                sizeof(CaptureRow), FROM_JOB, 0, build_capture, place_first, .describe = describe_file};
+const TableDef capture_table = {"capture",
+                                "Capture",
+                                "The files found: what each holds, lacks, or why it cannot be read",
+                                COLUMNS(columns),
+                                sizeof(CaptureRow),
+                                FROM_JOB,
+                                0,
+                                build_capture,
+                                place_first,
+                                .describe = describe_file};

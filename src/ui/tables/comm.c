@@ -6,8 +6,26 @@
 
 #include <math.h>
 
-enum { ELAPSED, PEER_WAIT, TRANSFER, EXPOSED, TRANSIT, WAIT, SYNC, IDLE, BYTES, SERVER_BYTES, NETWORK_BYTES, SERVER_TIME,
-       NETWORK_TIME, AMOUNTS, WAIT_RATIO = AMOUNTS, SYNC_RATIO, SERVER_SPEED, NETWORK_SPEED };
+enum {
+    ELAPSED,
+    PEER_WAIT,
+    TRANSFER,
+    EXPOSED,
+    TRANSIT,
+    WAIT,
+    SYNC,
+    IDLE,
+    BYTES,
+    SERVER_BYTES,
+    NETWORK_BYTES,
+    SERVER_TIME,
+    NETWORK_TIME,
+    AMOUNTS,
+    WAIT_RATIO = AMOUNTS,
+    SYNC_RATIO,
+    SERVER_SPEED,
+    NETWORK_SPEED
+};
 
 static int64_t amount_of(const Job *job, OpRef ref, size_t amount)
 {
@@ -21,7 +39,8 @@ static int64_t amount_of(const Job *job, OpRef ref, size_t amount)
     case TRANSIT: return op->transit;
     case WAIT: return op->wait;
     case SYNC: return op->sync;
-    case IDLE: return known(op->transit) && known(op->wait) ? elapsed - op->transit - op->wait : UNKNOWN;
+    case IDLE:
+        return known(op->transit) && known(op->wait) ? elapsed - op->transit - op->wait : UNKNOWN;
     case BYTES: return op->bytes;
     case SERVER_BYTES:
     case NETWORK_BYTES: return known(op->transit) ? op->moved[amount - SERVER_BYTES] : UNKNOWN;
@@ -45,7 +64,8 @@ typedef struct {
 
 static int64_t amount_in_row(const Table *table, const void *row, size_t amount)
 {
-    return table->def == &comm_table ? amount_of(table->job, *(const OpRef *)row, amount) : ((const GroupRow *)row)->sums[amount];
+    return table->def == &comm_table ? amount_of(table->job, *(const OpRef *)row, amount)
+                                     : ((const GroupRow *)row)->sums[amount];
 }
 
 static Value get_amount(const Table *table, const void *row, size_t amount)
@@ -53,9 +73,12 @@ static Value get_amount(const Table *table, const void *row, size_t amount)
     if (amount < AMOUNTS)
         return number_value(amount_in_row(table, row, amount));
     if (amount <= SYNC_RATIO)
-        return real_value(share_beside_transit(amount_in_row(table, row, amount == WAIT_RATIO ? WAIT : SYNC), amount_in_row(table, row, TRANSIT)));
+        return real_value(
+            share_beside_transit(amount_in_row(table, row, amount == WAIT_RATIO ? WAIT : SYNC),
+                                 amount_in_row(table, row, TRANSIT)));
     size_t fabric = amount - SERVER_SPEED;
-    return real_value(ratio_of(amount_in_row(table, row, SERVER_BYTES + fabric), amount_in_row(table, row, SERVER_TIME + fabric)));
+    return real_value(ratio_of(amount_in_row(table, row, SERVER_BYTES + fabric),
+                               amount_in_row(table, row, SERVER_TIME + fabric)));
 }
 
 typedef struct {
@@ -76,14 +99,18 @@ static Value get_about(const Table *table, const void *row, size_t field)
     case GROUP: return str_value(job_op_group(job, ref)->name);
     case ROLE: return str_value(words->roles[job_op_group(job, ref)->role]);
     case ROLE_INFERRED: return number_value(job_op_group(job, ref)->role_inferred);
-    case SIZE: return number_value(job_op_group(job, ref)->presence == MEMBERS_UNVERIFIED ? UNKNOWN : (int64_t)job_op_group(job, ref)->members.count);
+    case SIZE:
+        return number_value(job_op_group(job, ref)->presence == MEMBERS_UNVERIFIED
+                                ? UNKNOWN
+                                : (int64_t)job_op_group(job, ref)->members.count);
     case WAITED_FOR: return id_value(op_waited_for(job, ref));
     default: return str_value(words->splits[job_match(job, ref)->split]);
     }
 }
 
 /* Calls back with each op in the table's scope, and sums up the exposed time in the note. */
-static void each_op(Table *table, void (*take)(Table *table, OpRef ref, void *context), void *context)
+static void each_op(Table *table, void (*take)(Table *table, OpRef ref, void *context),
+                    void *context)
 {
     const Job *job = table->job;
     Words *words = table->extra = NEW(Words, 1);
@@ -100,7 +127,8 @@ static void each_op(Table *table, void (*take)(Table *table, OpRef ref, void *co
             steps += table_has_step(table, rank, step);
         for (OpRef ref = {rank, 0}; ref.op < digest->comm.ops.count; ref.op++) {
             const Group *group = job_op_group(job, ref);
-            if (table_has_step(table, rank, job_op(job, ref)->step) && (!table->scope.group || table->scope.group == group->name)) {
+            if (table_has_step(table, rank, job_op(job, ref)->step) &&
+                (!table->scope.group || table->scope.group == group->name)) {
                 take(table, ref, context);
                 exposed[group->role] += max64(0, job_op(job, ref)->exposed);
             }
@@ -109,11 +137,14 @@ static void each_op(Table *table, void (*take)(Table *table, OpRef ref, void *co
     Text note = {0};
     for (GroupRole role = 0; role < ROLE_COUNT; role++)
         if (exposed[role])
-            text_addf(&note, "%s%s %s", note.length ? ", " : "Exposed per rank and step: ", role_name(role), duration_text(exposed[role] / steps).text);
+            text_addf(&note, "%s%s %s",
+                      note.length ? ", " : "Exposed per rank and step: ", role_name(role),
+                      duration_text(exposed[role] / steps).text);
     text_add(&note, note.length ? ". " : "");
     if (!isnan(job->matched_share))
         text_addf(&note, "%s of ops matched across ranks.", percent_text(job->matched_share).text);
-    table->note = table->count ? text_finish(&note) : intern(content_advice(job_has(job, HAS_OPS) ? HAS_COMM : HAS_OPS));
+    table->note = table->count ? text_finish(&note)
+                               : intern(content_advice(job_has(job, HAS_OPS) ? HAS_COMM : HAS_OPS));
     text_free(&note);
 }
 
@@ -136,42 +167,93 @@ static Place place_comm(const Table *table, const void *row)
     return (Place){ref->rank, job_op(table->job, *ref)->step, NONE, ref->op};
 }
 
-#define AMOUNT(key, title, type, fit, amount, help) {key, title, type, fit, help, amount, get_amount}
+#define AMOUNT(key, title, type, fit, amount, help)                                                \
+    {                                                                                              \
+        key, title, type, fit, help, amount, get_amount                                            \
+    }
 #define GROUP_COLUMNS(fit)                                                                         \
-    {"role", "Role", TYPE_TEXT, FIT_80, "The group's parallel dimension: tp, pp, dp, ep, cp, mp (across stages), world or other.", ROLE, get_about}, \
-    {"role_inferred", "Inferred", TYPE_FLAG, FIT_SCRIPTS, "Whether the role comes from the traffic, not from metadata.", ROLE_INFERRED, get_about}, \
-    {"size", "Size", TYPE_COUNT, FIT_WIDEST, "Members of the group; without metadata, at least this many.", SIZE, get_about}, \
-    {"group", "Group", TYPE_TEXT, fit, "The communicator's name.", GROUP, get_about}
+    {"role",                                                                                       \
+     "Role",                                                                                       \
+     TYPE_TEXT,                                                                                    \
+     FIT_80,                                                                                       \
+     "The group's parallel dimension: tp, pp, dp, ep, cp, mp (across stages), world or other.",    \
+     ROLE,                                                                                         \
+     get_about},                                                                                   \
+        {"role_inferred",                                                                          \
+         "Inferred",                                                                               \
+         TYPE_FLAG,                                                                                \
+         FIT_SCRIPTS,                                                                              \
+         "Whether the role comes from the traffic, not from metadata.",                            \
+         ROLE_INFERRED,                                                                            \
+         get_about},                                                                               \
+        {"size",                                                                                   \
+         "Size",                                                                                   \
+         TYPE_COUNT,                                                                               \
+         FIT_WIDEST,                                                                               \
+         "Members of the group; without metadata, at least this many.",                            \
+         SIZE,                                                                                     \
+         get_about},                                                                               \
+    {                                                                                              \
+        "group", "Group", TYPE_TEXT, fit, "The communicator's name.", GROUP, get_about             \
+    }
 #define TIME_COLUMNS                                                                               \
-    AMOUNT("elapsed_us", "Elapsed", TYPE_TIME, FIT_80, ELAPSED, "From start to end, waiting included."), \
-    AMOUNT("peer_wait_us", "Peer wait", TYPE_TIME, FIT_ALWAYS, PEER_WAIT, "Waiting for the last member to arrive."), \
-    AMOUNT("transfer_us", "Transfer", TYPE_TIME, FIT_80, TRANSFER, "The rest: the time of the member that arrived last.")
+    AMOUNT("elapsed_us", "Elapsed", TYPE_TIME, FIT_80, ELAPSED,                                    \
+           "From start to end, waiting included."),                                                \
+        AMOUNT("peer_wait_us", "Peer wait", TYPE_TIME, FIT_ALWAYS, PEER_WAIT,                      \
+               "Waiting for the last member to arrive."),                                          \
+        AMOUNT("transfer_us", "Transfer", TYPE_TIME, FIT_80, TRANSFER,                             \
+               "The rest: the time of the member that arrived last.")
 #define TASK_COLUMNS(fit)                                                                          \
-    AMOUNT("exposed_us", "Exposed", TYPE_TIME, fit, EXPOSED, "The part that no kernel overlaps; from a summary, the step's share."), \
-    AMOUNT("bytes", "Bytes", TYPE_BYTES, FIT_WIDE, BYTES, "Payload: element count times element size."), \
-    AMOUNT("sdma_gb_per_s", "SDMA GB/s", TYPE_REAL, FIT_WIDE, SERVER_SPEED, "Bytes over summed task time on links inside a server (HCCS, PCIE, SIO)."), \
-    AMOUNT("rdma_gb_per_s", "RDMA GB/s", TYPE_REAL, FIT_WIDE, NETWORK_SPEED, "The same between servers."), \
-    AMOUNT("sdma_bytes", "SDMA bytes", TYPE_BYTES, FIT_SCRIPTS, SERVER_BYTES, "Bytes moved inside the server."), \
-    AMOUNT("rdma_bytes", "RDMA bytes", TYPE_BYTES, FIT_SCRIPTS, NETWORK_BYTES, "Bytes moved between servers."), \
-    AMOUNT("transit_us", "Transit", TYPE_TIME, FIT_WIDEST, TRANSIT, "Time in which a task moves data, on any plane; needs Level1."), \
-    AMOUNT("wait_us", "Wait", TYPE_TIME, FIT_WIDEST, WAIT, "Time in which tasks only wait for a signal."), \
-    AMOUNT("sync_us", "Sync", TYPE_TIME, FIT_WIDEST, SYNC, "The part of Wait before the first transfer."), \
-    AMOUNT("idle_us", "Idle", TYPE_TIME, FIT_WIDEST, IDLE, "Elapsed less Transit and Wait."),    \
-    AMOUNT("wait_ratio", "Wait%", TYPE_RATIO, FIT_WIDEST, WAIT_RATIO, "Wait / (Wait + Transit)."), \
-    AMOUNT("sync_ratio", "Sync%", TYPE_RATIO, FIT_WIDEST, SYNC_RATIO, "Sync / (Sync + Transit).")
+    AMOUNT("exposed_us", "Exposed", TYPE_TIME, fit, EXPOSED,                                       \
+           "The part that no kernel overlaps; from a summary, the step's share."),                 \
+        AMOUNT("bytes", "Bytes", TYPE_BYTES, FIT_WIDE, BYTES,                                      \
+               "Payload: element count times element size."),                                      \
+        AMOUNT("sdma_gb_per_s", "SDMA GB/s", TYPE_REAL, FIT_WIDE, SERVER_SPEED,                    \
+               "Bytes over summed task time on links inside a server (HCCS, PCIE, SIO)."),         \
+        AMOUNT("rdma_gb_per_s", "RDMA GB/s", TYPE_REAL, FIT_WIDE, NETWORK_SPEED,                   \
+               "The same between servers."),                                                       \
+        AMOUNT("sdma_bytes", "SDMA bytes", TYPE_BYTES, FIT_SCRIPTS, SERVER_BYTES,                  \
+               "Bytes moved inside the server."),                                                  \
+        AMOUNT("rdma_bytes", "RDMA bytes", TYPE_BYTES, FIT_SCRIPTS, NETWORK_BYTES,                 \
+               "Bytes moved between servers."),                                                    \
+        AMOUNT("transit_us", "Transit", TYPE_TIME, FIT_WIDEST, TRANSIT,                            \
+               "Time in which a task moves data, on any plane; needs Level1."),                    \
+        AMOUNT("wait_us", "Wait", TYPE_TIME, FIT_WIDEST, WAIT,                                     \
+               "Time in which tasks only wait for a signal."),                                     \
+        AMOUNT("sync_us", "Sync", TYPE_TIME, FIT_WIDEST, SYNC,                                     \
+               "The part of Wait before the first transfer."),                                     \
+        AMOUNT("idle_us", "Idle", TYPE_TIME, FIT_WIDEST, IDLE, "Elapsed less Transit and Wait."),  \
+        AMOUNT("wait_ratio", "Wait%", TYPE_RATIO, FIT_WIDEST, WAIT_RATIO,                          \
+               "Wait / (Wait + Transit)."),                                                        \
+        AMOUNT("sync_ratio", "Sync%", TYPE_RATIO, FIT_WIDEST, SYNC_RATIO,                          \
+               "Sync / (Sync + Transit).")
 
 static const Column comm_columns[] = {
-    RANK_COLUMN, STEP_COLUMN,
+    RANK_COLUMN,
+    STEP_COLUMN,
     {"start_ns", "Start", TYPE_STAMP, FIT_WIDE, START_HELP, START, get_about},
     {"name", "Op", TYPE_TEXT, FIT_ALWAYS, "Name of the communication op.", NAME, get_about},
     TIME_COLUMNS,
-    {"waited_for", "For", TYPE_ID, FIT_ALWAYS, "The rank that it waited for.", WAITED_FOR, get_about},
-    {"split", "Split", TYPE_TEXT, FIT_80, "How wait and transfer were told apart: exact (all members loaded), tasks (its own wait tasks), or bound (members may be missing, so the wait is at least this).", SPLIT, get_about},
-    GROUP_COLUMNS(FIT_WIDEST), TASK_COLUMNS(FIT_WIDE),
+    {"waited_for", "For", TYPE_ID, FIT_ALWAYS, "The rank that it waited for.", WAITED_FOR,
+     get_about},
+    {"split", "Split", TYPE_TEXT, FIT_80,
+     "How wait and transfer were told apart: exact (all members loaded), tasks (its own wait "
+     "tasks), or bound (members may be missing, so the wait is at least this).",
+     SPLIT, get_about},
+    GROUP_COLUMNS(FIT_WIDEST),
+    TASK_COLUMNS(FIT_WIDE),
 };
 
-const TableDef comm_table = {"comm", "Comm ops", "Each communication op: whom it waited for, and how fast it moved", COLUMNS(comm_columns),
-                             sizeof(OpRef), FROM_JOB, 0, build_comm, place_comm, .top = "elapsed_us"};
+const TableDef comm_table = {"comm",
+                             "Comm ops",
+                             "Each communication op: whom it waited for, and how fast it moved",
+                             COLUMNS(comm_columns),
+                             sizeof(OpRef),
+                             FROM_JOB,
+                             0,
+                             build_comm,
+                             place_comm,
+                             .top = "elapsed_us"};
 
 static void take_into_group(Table *table, OpRef ref, void *keys)
 {
@@ -199,10 +281,22 @@ static bool build_groups(Table *table, Error *error)
 }
 
 static const Column group_columns[] = {
-    RANK_COLUMN, STEP_COLUMN, GROUP_COLUMNS(FIT_WIDE),
-    {"count", "Ops", TYPE_COUNT, FIT_80, "Communication ops of this group in the step.", offsetof(GroupRow, count), NULL},
-    TIME_COLUMNS, TASK_COLUMNS(FIT_80),
+    RANK_COLUMN,
+    STEP_COLUMN,
+    GROUP_COLUMNS(FIT_WIDE),
+    {"count", "Ops", TYPE_COUNT, FIT_80, "Communication ops of this group in the step.",
+     offsetof(GroupRow, count), NULL},
+    TIME_COLUMNS,
+    TASK_COLUMNS(FIT_80),
 };
 
-const TableDef groups_table = {"groups", "Comm", "Communication summed by rank, step and group", COLUMNS(group_columns),
-                               sizeof(GroupRow), FROM_JOB, 0, build_groups, place_first, .top = "elapsed_us"};
+const TableDef groups_table = {"groups",
+                               "Comm",
+                               "Communication summed by rank, step and group",
+                               COLUMNS(group_columns),
+                               sizeof(GroupRow),
+                               FROM_JOB,
+                               0,
+                               build_groups,
+                               place_first,
+                               .top = "elapsed_us"};

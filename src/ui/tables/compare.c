@@ -15,7 +15,8 @@ Side baseline_side(const Table *table)
     Side side = {.job = baseline};
     bool narrowed = table->scope.rank != NONE || table->workspace->options.ranks.count;
     for (uint32_t i = 0; narrowed && i < table->job->ranks.count; i++) {
-        uint32_t same = table_has_rank(table, i) ? job_find_rank(baseline, table_rank(table, i)->id) : NONE;
+        uint32_t same =
+            table_has_rank(table, i) ? job_find_rank(baseline, table_rank(table, i)->id) : NONE;
         if (same != NONE)
             side_add(&side, same, true, UNKNOWN);
     }
@@ -30,7 +31,8 @@ Str baseline_mismatch(const Table *table)
     if (!job_has(baseline, HAS_OPS))
         return intern("The baseline has no op detail, so ops are not compared.");
     if (job_has(baseline, HAS_KERNEL_INFO) != job_has(table->job, HAS_KERNEL_INFO))
-        return intern("Only one of the runs has op types, so ops are not compared: capture both at one profiler level.");
+        return intern("Only one of the runs has op types, so ops are not compared: capture both at "
+                      "one profiler level.");
     return 0;
 }
 
@@ -57,7 +59,8 @@ static Side normal_step_side(const Job *job, const Side *own)
     VEC_SORT_BY(others, key);
     Side side = {.job = job};
     for (size_t i = 0; others.count && i < own->samples.count; i++)
-        side_add(&side, own->samples.items[i].rank, false, digest->steps.items[others.items[(others.count - 1) / 2].index].step.id);
+        side_add(&side, own->samples.items[i].rank, false,
+                 digest->steps.items[others.items[(others.count - 1) / 2].index].step.id);
     VEC_FREE(others);
     return side;
 }
@@ -76,7 +79,9 @@ static void settle_scope(Table *table)
     if (scope->rank == NONE) {
         uint32_t worst = NONE;
         for (uint32_t i = 0; i < job->ranks.count; i++)
-            if (table_has_rank(table, i) && (worst == NONE || job->ranks.items[i].mean.of[FIGURE_DELAY] > job->ranks.items[worst].mean.of[FIGURE_DELAY]))
+            if (table_has_rank(table, i) &&
+                (worst == NONE || job->ranks.items[i].mean.of[FIGURE_DELAY] >
+                                      job->ranks.items[worst].mean.of[FIGURE_DELAY]))
                 worst = i;
         scope->rank = worst;
     }
@@ -85,8 +90,10 @@ static void settle_scope(Table *table)
     scope->against = AGAINST_PEERS;
     /* When a whole stage is slow, its peers are too. */
     VEC_EACH (straggler, job->stragglers) {
-        if (straggler->normal_rank != NONE && rank_list_has(&straggler->ranks, table_rank(table, scope->rank)->id) &&
-            straggler->ranks.count * 2 > job->stages[table_rank(table, scope->rank)->stage].count + 1) {
+        if (straggler->normal_rank != NONE &&
+            rank_list_has(&straggler->ranks, table_rank(table, scope->rank)->id) &&
+            straggler->ranks.count * 2 >
+                job->stages[table_rank(table, scope->rank)->stage].count + 1) {
             scope->against = AGAINST_RANK;
             scope->other_rank = table_rank(table, straggler->normal_rank)->id;
         }
@@ -100,7 +107,8 @@ static Side base_side(const Table *table, const Side *own, Text *title)
     const Job *job = table->job;
     Side side = {.job = job};
     if (scope->against == AGAINST_BASELINE) {
-        text_add(title, table->workspace->baseline ? "the baseline, per rank and step" : "a baseline: start with --baseline PATH");
+        text_add(title, table->workspace->baseline ? "the baseline, per rank and step"
+                                                   : "a baseline: start with --baseline PATH");
         return table->workspace->baseline ? baseline_side(table) : side;
     }
     if (scope->against == AGAINST_STEPS) {
@@ -108,7 +116,9 @@ static Side base_side(const Table *table, const Side *own, Text *title)
         return scope->one_step && own->samples.count ? normal_step_side(job, own) : side;
     }
     if (scope->against == AGAINST_PEERS) {
-        text_add(title, job->stages[table_rank(table, scope->rank)->stage].count > 1 ? "the median of its peers" : "the median of the other stages");
+        text_add(title, job->stages[table_rank(table, scope->rank)->stage].count > 1
+                            ? "the median of its peers"
+                            : "the median of the other stages");
         return side_of_peers(job, scope->rank, !scope->one_step, scope->step);
     }
     text_addf(title, "rank %d", scope->other_rank);
@@ -130,11 +140,14 @@ static void add_row(Table *table, CompareRow row, double noise, const char *why)
 
 static int64_t exposed_transfer(const Breakdown *time)
 {
-    return known(time->of[FIGURE_EXPOSED_WAIT]) ? time->of[FIGURE_EXPOSED] - time->of[FIGURE_EXPOSED_WAIT] : time->of[FIGURE_EXPOSED];
+    return known(time->of[FIGURE_EXPOSED_WAIT])
+               ? time->of[FIGURE_EXPOSED] - time->of[FIGURE_EXPOSED_WAIT]
+               : time->of[FIGURE_EXPOSED];
 }
 
 /* The largest of the parts that push the way the whole does. */
-static const char *main_reason(double more_calls, double other_shapes, double slower, bool has_shapes)
+static const char *main_reason(double more_calls, double other_shapes, double slower,
+                               bool has_shapes)
 {
     double sign = more_calls + other_shapes + slower < 0 ? -1 : 1;
     if (sign * more_calls >= fmax(sign * other_shapes, sign * slower))
@@ -153,7 +166,9 @@ static void add_split_rows(Table *table, const Comparison *comparison, bool has_
     OpDelta sum = {0};
     VEC_EACH (op, comparison->ops) {
         if (op->kind == OP_COMPUTE)
-            sum = (OpDelta){.more_calls = sum.more_calls + op->more_calls, .other_shapes = sum.other_shapes + op->other_shapes, .slower = sum.slower + op->slower};
+            sum = (OpDelta){.more_calls = sum.more_calls + op->more_calls,
+                            .other_shapes = sum.other_shapes + op->other_shapes,
+                            .slower = sum.slower + op->slower};
     }
     const struct {
         const char *name;
@@ -162,15 +177,21 @@ static void add_split_rows(Table *table, const Comparison *comparison, bool has_
     } parts[] = {
         {"Step", own[FIGURE_STEP], base[FIGURE_STEP], NULL},
         {"Computing", own[FIGURE_COMPUTING], base[FIGURE_COMPUTING],
-         comparison->ops.count ? main_reason(sum.more_calls, sum.other_shapes, sum.slower, has_shapes) : NULL},
-        {"Exposed transfer", exposed_transfer(&comparison->time), exposed_transfer(&comparison->base_time), "transfers"},
+         comparison->ops.count
+             ? main_reason(sum.more_calls, sum.other_shapes, sum.slower, has_shapes)
+             : NULL},
+        {"Exposed transfer", exposed_transfer(&comparison->time),
+         exposed_transfer(&comparison->base_time), "transfers"},
         {"Exposed wait", own[FIGURE_EXPOSED_WAIT], base[FIGURE_EXPOSED_WAIT], "waiting for others"},
         {"Free", own[FIGURE_FREE], base[FIGURE_FREE], "gaps"},
         {"Preparing", own[FIGURE_PREPARING], base[FIGURE_PREPARING], "gaps"},
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        add_row(table, (CompareRow){intern("split"), intern(parts[i].name), 0, parts[i].value, parts[i].base, 0, UNKNOWN, UNKNOWN, UNKNOWN, 0, NAN, NAN, NAN, 0},
-                fmax(0.02 * (double)parts[i].base, 0.005 * (double)base[FIGURE_STEP]), parts[i].why);
+        add_row(table,
+                (CompareRow){intern("split"), intern(parts[i].name), 0, parts[i].value,
+                             parts[i].base, 0, UNKNOWN, UNKNOWN, UNKNOWN, 0, NAN, NAN, NAN, 0},
+                fmax(0.02 * (double)parts[i].base, 0.005 * (double)base[FIGURE_STEP]),
+                parts[i].why);
 }
 
 static int larger_delta_first(const void *a, const void *b)
@@ -191,9 +212,14 @@ static void add_rows(Table *table, const Comparison *comparison)
     size_t first_op = table->count;
     VEC_EACH (op, comparison->ops) {
         bool waits = op->kind == OP_COMMUNICATION && fabs(op->slower) > fabs(op->more_calls);
-        add_row(table, (CompareRow){intern(op_kind_name(op->kind)), op->label, 0, rounded(op->total), rounded(op->base_total), 0, rounded(op->more_calls),
-                                    rounded(op->other_shapes), rounded(op->slower), 0, NAN, op->count, op->base_count, 0},
-                op->noise, waits ? "waiting or transfer" : main_reason(op->more_calls, op->other_shapes, op->slower, has_shapes));
+        add_row(table,
+                (CompareRow){intern(op_kind_name(op->kind)), op->label, 0, rounded(op->total),
+                             rounded(op->base_total), 0, rounded(op->more_calls),
+                             rounded(op->other_shapes), rounded(op->slower), 0, NAN, op->count,
+                             op->base_count, 0},
+                op->noise,
+                waits ? "waiting or transfer"
+                      : main_reason(op->more_calls, op->other_shapes, op->slower, has_shapes));
     }
     CompareRow *rows = (CompareRow *)(void *)table->rows;
     if (table->count > first_op)
@@ -219,12 +245,15 @@ static bool build_compare(Table *table, Error *error)
     text_add(&title, " against ");
     Side own = own_side(table);
     Side base = base_side(table, &own, &title);
-    Str mismatch = table->scope.against == AGAINST_BASELINE && base.samples.count ? baseline_mismatch(table) : 0;
+    Str mismatch = table->scope.against == AGAINST_BASELINE && base.samples.count
+                       ? baseline_mismatch(table)
+                       : 0;
     if (own.samples.count && base.samples.count) {
         Comparison comparison = compare(&own, &base);
         comparison.ops.count = mismatch ? 0 : comparison.ops.count;
         add_rows(table, &comparison);
-        text_addf(&title, ". %s", mismatch || comparison.ops.count ? str_text(mismatch) : content_advice(HAS_OPS));
+        text_addf(&title, ". %s",
+                  mismatch || comparison.ops.count ? str_text(mismatch) : content_advice(HAS_OPS));
         VEC_FREE(comparison.ops);
     } else {
         text_add(&title, ". The capture has nothing to compare with.");
@@ -238,7 +267,8 @@ static bool build_compare(Table *table, Error *error)
 #define FIELD(name) offsetof(CompareRow, name), NULL
 
 static const Column columns[] = {
-    {"part", "Part", TYPE_TEXT, FIT_WIDE, "split for the step's time split, else the kind of op.", FIELD(part)},
+    {"part", "Part", TYPE_TEXT, FIT_WIDE, "split for the step's time split, else the kind of op.",
+     FIELD(part)},
     {"name", "Name", TYPE_TEXT, FIT_ALWAYS, "The part of the split, or the op type.", FIELD(name)},
     {"value_us", "This", TYPE_TIME, FIT_80, "Time per step.", FIELD(value)},
     {"base_us", "Base", TYPE_TIME, FIT_80, "Time per step on the other side.", FIELD(base)},
@@ -246,13 +276,26 @@ static const Column columns[] = {
     {"change", "Change", TYPE_RATIO, FIT_WIDE, "Delta as a share of the base.", FIELD(change)},
     {"why", "Why", TYPE_TEXT, FIT_ALWAYS, "The largest part of the delta.", FIELD(why)},
     {"count", "Calls", TYPE_REAL, FIT_WIDEST, "Calls per step.", FIELD(count)},
-    {"base_count", "Base calls", TYPE_REAL, FIT_WIDEST, "Calls per step on the other side.", FIELD(base_count)},
-    {"more_calls_us", "By calls", TYPE_DELTA, FIT_WIDEST, "The part of the delta due to the number of calls.", FIELD(more_calls)},
-    {"other_shapes_us", "By shapes", TYPE_DELTA, FIT_WIDEST, "The part due to other shapes.", FIELD(other_shapes)},
-    {"slower_us", "By speed", TYPE_DELTA, FIT_WIDEST, "The part due to speed at the same shapes.", FIELD(slower)},
-    {"within_noise", "Noise", TYPE_FLAG, FIT_SCRIPTS, "The delta is under 2%, or under three standard errors.", FIELD(within_noise)},
+    {"base_count", "Base calls", TYPE_REAL, FIT_WIDEST, "Calls per step on the other side.",
+     FIELD(base_count)},
+    {"more_calls_us", "By calls", TYPE_DELTA, FIT_WIDEST,
+     "The part of the delta due to the number of calls.", FIELD(more_calls)},
+    {"other_shapes_us", "By shapes", TYPE_DELTA, FIT_WIDEST, "The part due to other shapes.",
+     FIELD(other_shapes)},
+    {"slower_us", "By speed", TYPE_DELTA, FIT_WIDEST, "The part due to speed at the same shapes.",
+     FIELD(slower)},
+    {"within_noise", "Noise", TYPE_FLAG, FIT_SCRIPTS,
+     "The delta is under 2%, or under three standard errors.", FIELD(within_noise)},
     {"bar", "", TYPE_BAR, FIT_WIDE, "The size of the delta.", FIELD(bar)},
 };
 
-const TableDef compare_table = {"compare", "Compare", "A rank against its peers, a step against a normal one, or the run against a baseline",
-                                COLUMNS(columns), sizeof(CompareRow), FROM_JOB, 0, build_compare, .place = NULL};
+const TableDef compare_table = {
+    "compare",
+    "Compare",
+    "A rank against its peers, a step against a normal one, or the run against a baseline",
+    COLUMNS(columns),
+    sizeof(CompareRow),
+    FROM_JOB,
+    0,
+    build_compare,
+    .place = NULL};

@@ -65,11 +65,15 @@ static bool build_gaps(Table *table, Error *error)
     gather(&gathering);
     Text note = {0};
     for (size_t i = GAP_CAUSES; i-- && gathering.causes[i].count;)
-        text_addf(&note, "%s%s %s", note.length ? ", " : "Idle by cause: ", str_text(gathering.causes[i].cause), duration_text(gathering.causes[i].total).text);
+        text_addf(&note, "%s%s %s",
+                  note.length ? ", " : "Idle by cause: ", str_text(gathering.causes[i].cause),
+                  duration_text(gathering.causes[i].total).text);
     text_add(&note, note.length ? "." : "The device is never idle.");
-    uint32_t lacking = (HAS_RUNTIME_CALLS | HAS_FRAMEWORK | HAS_GC) & ~table->trace->identity.content;
+    uint32_t lacking =
+        (HAS_RUNTIME_CALLS | HAS_FRAMEWORK | HAS_GC) & ~table->trace->identity.content;
     for (size_t i = 0; lacking && i < GAP_CAUSES; i++)
-        if (gathering.causes[i].count && gathering.causes[i].cause == intern(gap_cause_name(GAP_UNEXPLAINED)))
+        if (gathering.causes[i].count &&
+            gathering.causes[i].cause == intern(gap_cause_name(GAP_UNEXPLAINED)))
             text_addf(&note, " %s", content_advice(lacking));
     table->note = text_finish(&note);
     return true;
@@ -91,20 +95,33 @@ static Value get_gap(const Table *table, const void *row, size_t field)
     }
 }
 
-#define CAUSE_HELP "gc, data-loader, compilation, allocation, stream-sync, launch-bound, device-event, memcpy, dispatch (the device's own pause between queued tasks) or unexplained."
+#define CAUSE_HELP                                                                                 \
+    "gc, data-loader, compilation, allocation, stream-sync, launch-bound, device-event, memcpy, "  \
+    "dispatch (the device's own pause between queued tasks) or unexplained."
 
 static const Column gap_columns[] = {
-    RANK_COLUMN, STEP_COLUMN,
+    RANK_COLUMN,
+    STEP_COLUMN,
     {"start_ns", "Start", TYPE_STAMP, FIT_80, START_HELP, START, get_gap},
-    {"duration_us", "Duration", TYPE_TIME, FIT_ALWAYS, "Time in which the device neither computes nor communicates.", DURATION, get_gap},
+    {"duration_us", "Duration", TYPE_TIME, FIT_ALWAYS,
+     "Time in which the device neither computes nor communicates.", DURATION, get_gap},
     {"cause", "Cause", TYPE_TEXT, FIT_ALWAYS, CAUSE_HELP, CAUSE, get_gap},
     {"call", "Host call", TYPE_TEXT, FIT_80, "The host call that covers it.", CALL, get_gap},
     {"next", "Next op", TYPE_TEXT, FIT_WIDE, "The op that ends it.", NEXT, get_gap},
-    {"leading", "Leading", TYPE_FLAG, FIT_WIDEST, "It comes before the step's first op, so it is not part of Free.", LEADING, get_gap},
+    {"leading", "Leading", TYPE_FLAG, FIT_WIDEST,
+     "It comes before the step's first op, so it is not part of Free.", LEADING, get_gap},
 };
 
-const TableDef gaps_table = {"gaps", "Gaps", "Every idle gap, with its cause and the host call that covers it", COLUMNS(gap_columns),
-                             sizeof(Gap), FROM_DETAIL, HAS_OPS, build_gaps, place_gap, .top = "duration_us"};
+const TableDef gaps_table = {"gaps",
+                             "Gaps",
+                             "Every idle gap, with its cause and the host call that covers it",
+                             COLUMNS(gap_columns),
+                             sizeof(Gap),
+                             FROM_DETAIL,
+                             HAS_OPS,
+                             build_gaps,
+                             place_gap,
+                             .top = "duration_us"};
 
 static bool build_causes(Table *table, Error *error)
 {
@@ -124,12 +141,23 @@ static bool build_causes(Table *table, Error *error)
 static const Column cause_columns[] = {
     RANK_COLUMN,
     {"cause", "Cause", TYPE_TEXT, FIT_ALWAYS, CAUSE_HELP, offsetof(CauseRow, cause), NULL},
-    {"count", "Gaps", TYPE_COUNT, FIT_80, "Gaps with this cause in the chosen steps.", offsetof(CauseRow, count), NULL},
-    {"total_us", "Total", TYPE_TIME, FIT_ALWAYS, "Their summed length.", offsetof(CauseRow, total), NULL},
+    {"count", "Gaps", TYPE_COUNT, FIT_80, "Gaps with this cause in the chosen steps.",
+     offsetof(CauseRow, count), NULL},
+    {"total_us", "Total", TYPE_TIME, FIT_ALWAYS, "Their summed length.", offsetof(CauseRow, total),
+     NULL},
     {"max_us", "Longest", TYPE_TIME, FIT_80, "The longest.", offsetof(CauseRow, longest), NULL},
-    {"call", "Host call", TYPE_TEXT, FIT_80, "The host call that covers the longest.", offsetof(CauseRow, call), NULL},
+    {"call", "Host call", TYPE_TEXT, FIT_80, "The host call that covers the longest.",
+     offsetof(CauseRow, call), NULL},
     {"bar", "", TYPE_BAR, FIT_80, "Share of the idle time.", offsetof(CauseRow, share), NULL},
 };
 
-const TableDef gap_causes_table = {"gap-causes", "Gap causes", "Idle time by cause", COLUMNS(cause_columns), sizeof(CauseRow),
-                                   FROM_DETAIL, HAS_OPS, build_causes, place_first, .top = "total_us"};
+const TableDef gap_causes_table = {"gap-causes",
+                                   "Gap causes",
+                                   "Idle time by cause",
+                                   COLUMNS(cause_columns),
+                                   sizeof(CauseRow),
+                                   FROM_DETAIL,
+                                   HAS_OPS,
+                                   build_causes,
+                                   place_first,
+                                   .top = "total_us"};

@@ -24,22 +24,36 @@ static Value get_call(const Table *table, const void *row, size_t field)
 {
     (void)table;
     const CallStats *stats = row;
-    return field == LAYER ? str_value(intern(layer_name(stats->layer))) : number_value(stats->total / stats->count);
+    return field == LAYER ? str_value(intern(layer_name(stats->layer)))
+                          : number_value(stats->total / stats->count);
 }
 
 static const Column call_columns[] = {
     RANK_COLUMN,
-    {"layer", "Layer", TYPE_TEXT, FIT_80, "cann, pytorch, queue (torch_npu's task queue), python, module, mstx or gc.", LAYER, get_call},
-    {"count", "Calls", TYPE_COUNT, FIT_80, "Calls that start in the chosen steps.", offsetof(CallStats, count), NULL},
-    {"self_us", "Self", TYPE_TIME, FIT_ALWAYS, "Their time outside the calls that they contain. CANN calls nest only among themselves.", offsetof(CallStats, self), NULL},
-    {"total_us", "Total", TYPE_TIME, FIT_80, "Their summed time.", offsetof(CallStats, total), NULL},
+    {"layer", "Layer", TYPE_TEXT, FIT_80,
+     "cann, pytorch, queue (torch_npu's task queue), python, module, mstx or gc.", LAYER, get_call},
+    {"count", "Calls", TYPE_COUNT, FIT_80, "Calls that start in the chosen steps.",
+     offsetof(CallStats, count), NULL},
+    {"self_us", "Self", TYPE_TIME, FIT_ALWAYS,
+     "Their time outside the calls that they contain. CANN calls nest only among themselves.",
+     offsetof(CallStats, self), NULL},
+    {"total_us", "Total", TYPE_TIME, FIT_80, "Their summed time.", offsetof(CallStats, total),
+     NULL},
     {"mean_us", "Mean", TYPE_TIME, FIT_WIDE, "Mean time of one.", MEAN, get_call},
     {"max_us", "Max", TYPE_TIME, FIT_80, "The longest.", offsetof(CallStats, most), NULL},
     {"name", "Call", TYPE_TEXT, FIT_ALWAYS, "Its name.", offsetof(CallStats, name), NULL},
 };
 
-const TableDef host_calls_table = {"host-calls", "Host calls", "CANN and PyTorch calls by self time", COLUMNS(call_columns), sizeof(CallStats),
-                                   FROM_HOST, HAS_OPS, build_calls, place_rank, .order = "self_us"};
+const TableDef host_calls_table = {"host-calls",
+                                   "Host calls",
+                                   "CANN and PyTorch calls by self time",
+                                   COLUMNS(call_columns),
+                                   sizeof(CallStats),
+                                   FROM_HOST,
+                                   HAS_OPS,
+                                   build_calls,
+                                   place_rank,
+                                   .order = "self_us"};
 
 static bool build_modules(Table *table, Error *error)
 {
@@ -49,7 +63,8 @@ static bool build_modules(Table *table, Error *error)
     VEC_EACH (node, tree)
         totals[node->is_range] += node->self;
     VEC_EACH (node, tree)
-        table_add(table, &(ModuleRow){*node, false, ratio_of(node->total, max64(totals[0], totals[1]))});
+        table_add(table,
+                  &(ModuleRow){*node, false, ratio_of(node->total, max64(totals[0], totals[1]))});
     VEC_FREE(tree);
     return true;
 }
@@ -85,8 +100,11 @@ static Value get_module(const Table *table, const void *row, size_t field)
     if (field == SOURCE)
         return str_value(intern(module->node.is_range ? "mstx" : "module"));
     if (field == NAME)
-        return (Value){.text = module->node.name, .indent = (uint8_t)min64(module->node.depth + 1, 40),
-                       .marker = !module->node.has_children ? '\0' : module->folded ? '+' : '-'};
+        return (Value){.text = module->node.name,
+                       .indent = (uint8_t)min64(module->node.depth + 1, 40),
+                       .marker = !module->node.has_children ? '\0'
+                                 : module->folded           ? '+'
+                                                            : '-'};
     Text path = {0};
     add_path(table, module, &path);
     return str_value(text_finish(&path));
@@ -96,16 +114,30 @@ static Value get_module(const Table *table, const void *row, size_t field)
 
 static const Column module_columns[] = {
     RANK_COLUMN,
-    {"name", "Module or range", TYPE_TEXT, FIT_ALWAYS, "The module or MSTX range in which the ops were launched.", NAME, get_module},
-    {"path", "Path", TYPE_TEXT, FIT_SCRIPTS, "Its ancestors and itself, joined by /.", PATH, get_module},
+    {"name", "Module or range", TYPE_TEXT, FIT_ALWAYS,
+     "The module or MSTX range in which the ops were launched.", NAME, get_module},
+    {"path", "Path", TYPE_TEXT, FIT_SCRIPTS, "Its ancestors and itself, joined by /.", PATH,
+     get_module},
     {"depth", "Depth", TYPE_COUNT, FIT_SCRIPTS, "Its number of ancestors.", DEPTH, get_module},
-    {"source", "Source", TYPE_TEXT, FIT_WIDE, "module or mstx: two separate trees over the same ops.", SOURCE, get_module},
-    {"count", "Ops", TYPE_COUNT, FIT_80, "Kernels and communication ops launched in it.", NODE(ops)},
-    {"total_us", "Device time", TYPE_TIME, FIT_ALWAYS, "Their summed time. A backward op counts under its forward module.", NODE(total)},
+    {"source", "Source", TYPE_TEXT, FIT_WIDE,
+     "module or mstx: two separate trees over the same ops.", SOURCE, get_module},
+    {"count", "Ops", TYPE_COUNT, FIT_80, "Kernels and communication ops launched in it.",
+     NODE(ops)},
+    {"total_us", "Device time", TYPE_TIME, FIT_ALWAYS,
+     "Their summed time. A backward op counts under its forward module.", NODE(total)},
     {"self_us", "Self", TYPE_TIME, FIT_80, "The part outside its children.", NODE(self)},
     {"backward_us", "Backward", TYPE_TIME, FIT_WIDE, "The part in backward ops.", NODE(backward)},
     {"bar", "", TYPE_BAR, FIT_80, "Share of the device time.", offsetof(ModuleRow, share), NULL},
 };
 
-const TableDef modules_table = {"modules", "Modules", "Device time by module and by MSTX range, as a tree", COLUMNS(module_columns), sizeof(ModuleRow),
-                                FROM_HOST, HAS_OPS | HAS_MODULES, build_modules, place_rank, .top = "total_us", .is_hidden = is_folded_away};
+const TableDef modules_table = {"modules",
+                                "Modules",
+                                "Device time by module and by MSTX range, as a tree",
+                                COLUMNS(module_columns),
+                                sizeof(ModuleRow),
+                                FROM_HOST,
+                                HAS_OPS | HAS_MODULES,
+                                build_modules,
+                                place_rank,
+                                .top = "total_us",
+                                .is_hidden = is_folded_away};

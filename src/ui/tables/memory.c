@@ -23,16 +23,29 @@ static bool build_memory(Table *table, Error *error)
 #define USE(field) offsetof(MemoryRow, use) + offsetof(StepMemory, field), NULL
 
 static const Column memory_columns[] = {
-    RANK_COLUMN, STEP_COLUMN,
-    {"min_allocated_bytes", "Least", TYPE_BYTES, FIT_80, "The least that PyTorch's allocator had handed out in the step.", USE(least)},
+    RANK_COLUMN,
+    STEP_COLUMN,
+    {"min_allocated_bytes", "Least", TYPE_BYTES, FIT_80,
+     "The least that PyTorch's allocator had handed out in the step.", USE(least)},
     {"peak_allocated_bytes", "Peak", TYPE_BYTES, FIT_ALWAYS, "The most.", USE(peak)},
-    {"end_allocated_bytes", "At the end", TYPE_BYTES, FIT_80, "At the step's last sample.", USE(last)},
-    {"growth_bytes", "Growth", TYPE_BYTES, FIT_ALWAYS, "That, less the same of the step before.", USE(growth)},
-    {"reserved_bytes", "Reserved", TYPE_BYTES, FIT_ALWAYS, "The most that the allocator held from the driver.", USE(reserved)},
+    {"end_allocated_bytes", "At the end", TYPE_BYTES, FIT_80, "At the step's last sample.",
+     USE(last)},
+    {"growth_bytes", "Growth", TYPE_BYTES, FIT_ALWAYS, "That, less the same of the step before.",
+     USE(growth)},
+    {"reserved_bytes", "Reserved", TYPE_BYTES, FIT_ALWAYS,
+     "The most that the allocator held from the driver.", USE(reserved)},
 };
 
-const TableDef memory_table = {"memory", "Memory", "Allocated and reserved memory, and its growth from step to step", COLUMNS(memory_columns),
-                               sizeof(MemoryRow), FROM_DETAIL, HAS_MEMORY, build_memory, place_first, .top = "peak_allocated_bytes"};
+const TableDef memory_table = {"memory",
+                               "Memory",
+                               "Allocated and reserved memory, and its growth from step to step",
+                               COLUMNS(memory_columns),
+                               sizeof(MemoryRow),
+                               FROM_DETAIL,
+                               HAS_MEMORY,
+                               build_memory,
+                               place_first,
+                               .top = "peak_allocated_bytes"};
 
 typedef struct {
     Place place;
@@ -68,7 +81,9 @@ static bool build_peak(Table *table, Error *error)
         if (block->start > use.peak_time || (known(block->end) && block->end <= use.peak_time))
             continue;
         uint32_t index = key_index_add(&ops, &block->op, sizeof block->op);
-        PeakRow *row = index < table->count ? (PeakRow *)(void *)table->rows + index : table_add(table, &(PeakRow){.place = place, .op = block->op});
+        PeakRow *row = index < table->count
+                           ? (PeakRow *)(void *)table->rows + index
+                           : table_add(table, &(PeakRow){.place = place, .op = block->op});
         row->blocks++;
         row->bytes += block->bytes;
         row->never_released += known(block->end) ? 0 : block->bytes;
@@ -76,21 +91,35 @@ static bool build_peak(Table *table, Error *error)
         total += block->bytes;
     }
     key_index_free(&ops);
-    table->note = intern_format("At the peak %s are allocated: %s by these ops, the rest before the capture began.", bytes_text(use.peak).text, bytes_text(total).text);
+    table->note = intern_format(
+        "At the peak %s are allocated: %s by these ops, the rest before the capture began.",
+        bytes_text(use.peak).text, bytes_text(total).text);
     return true;
 }
 
 static const Column peak_columns[] = {
-    RANK_COLUMN, STEP_COLUMN,
-    {"name", "Allocated by", TYPE_TEXT, FIT_ALWAYS, "The op that asked for the blocks.", offsetof(PeakRow, op), NULL},
-    {"count", "Blocks", TYPE_COUNT, FIT_80, "Its blocks alive at the peak.", offsetof(PeakRow, blocks), NULL},
+    RANK_COLUMN,
+    STEP_COLUMN,
+    {"name", "Allocated by", TYPE_TEXT, FIT_ALWAYS, "The op that asked for the blocks.",
+     offsetof(PeakRow, op), NULL},
+    {"count", "Blocks", TYPE_COUNT, FIT_80, "Its blocks alive at the peak.",
+     offsetof(PeakRow, blocks), NULL},
     {"bytes", "Bytes", TYPE_BYTES, FIT_ALWAYS, "Their size.", offsetof(PeakRow, bytes), NULL},
-    {"never_released_bytes", "Never freed", TYPE_BYTES, FIT_80, "The part still alive when the capture ended.", offsetof(PeakRow, never_released), NULL},
+    {"never_released_bytes", "Never freed", TYPE_BYTES, FIT_80,
+     "The part still alive when the capture ended.", offsetof(PeakRow, never_released), NULL},
     {"bar", "", TYPE_BAR, FIT_80, "Share of the peak.", offsetof(PeakRow, share), NULL},
 };
 
-const TableDef memory_peak_table = {"memory-peak", "Memory peak", "The ops whose memory is alive at the peak", COLUMNS(peak_columns),
-                                    sizeof(PeakRow), FROM_DETAIL, HAS_MEMORY, build_peak, place_first, .order = "bytes"};
+const TableDef memory_peak_table = {"memory-peak",
+                                    "Memory peak",
+                                    "The ops whose memory is alive at the peak",
+                                    COLUMNS(peak_columns),
+                                    sizeof(PeakRow),
+                                    FROM_DETAIL,
+                                    HAS_MEMORY,
+                                    build_peak,
+                                    place_first,
+                                    .order = "bytes"};
 
 typedef struct {
     Place place;
@@ -106,7 +135,10 @@ static bool build_clock(Table *table, Error *error)
         if (run)
             run->length = sample->time - run->start;
         if (!run || run->megahertz != sample->megahertz)
-            run = table_add(table, &(ClockRow){{table->scope.rank, NONE, NONE, NONE}, sample->time, UNKNOWN, sample->megahertz});
+            run = table_add(table, &(ClockRow){{table->scope.rank, NONE, NONE, NONE},
+                                               sample->time,
+                                               UNKNOWN,
+                                               sample->megahertz});
     }
     return true;
 }
@@ -120,9 +152,19 @@ static Value get_clock_start(const Table *table, const void *row, size_t argumen
 static const Column clock_columns[] = {
     RANK_COLUMN,
     {"start_ns", "Start", TYPE_STAMP, FIT_ALWAYS, START_HELP, 0, get_clock_start},
-    {"duration_us", "Duration", TYPE_TIME, FIT_ALWAYS, "Until the clock next changes, or was last sampled.", offsetof(ClockRow, length), NULL},
-    {"mhz", "MHz", TYPE_COUNT, FIT_ALWAYS, "The AI Core clock.", offsetof(ClockRow, megahertz), NULL},
+    {"duration_us", "Duration", TYPE_TIME, FIT_ALWAYS,
+     "Until the clock next changes, or was last sampled.", offsetof(ClockRow, length), NULL},
+    {"mhz", "MHz", TYPE_COUNT, FIT_ALWAYS, "The AI Core clock.", offsetof(ClockRow, megahertz),
+     NULL},
 };
 
-const TableDef clock_table = {"clock", "Clock", "The AI Core frequency over the whole capture", COLUMNS(clock_columns), sizeof(ClockRow),
-                              FROM_OPS, HAS_CLOCK, build_clock, place_first, .top = "duration_us"};
+const TableDef clock_table = {"clock",
+                              "Clock",
+                              "The AI Core frequency over the whole capture",
+                              COLUMNS(clock_columns),
+                              sizeof(ClockRow),
+                              FROM_OPS,
+                              HAS_CLOCK,
+                              build_clock,
+                              place_first,
+                              .top = "duration_us"};

@@ -22,14 +22,16 @@ typedef struct {
 } Sheet;
 
 /* The row lasts until the next is added. */
-__attribute__((format(printf, 3, 4))) static FactRow *fact(Sheet *sheet, const char *field, const char *format, ...)
+__attribute__((format(printf, 3, 4))) static FactRow *fact(Sheet *sheet, const char *field,
+                                                           const char *format, ...)
 {
     char value[2048];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(value, sizeof value, format, arguments);
     va_end(arguments);
-    return table_add(sheet->table, &(FactRow){sheet->place, sheet->section, intern(field), intern(value), NAN});
+    return table_add(sheet->table,
+                     &(FactRow){sheet->place, sheet->section, intern(field), intern(value), NAN});
 }
 
 static bool lacks(Sheet *sheet, uint32_t content)
@@ -51,9 +53,11 @@ static void add_timing(Sheet *sheet)
     Text start = {0};
     Value stamp = stamp_value(sheet->table, sheet->place.rank, op->start);
     value_show(TYPE_STAMP, &stamp, &start);
-    fact(sheet, "Time", "%s, from %s, on stream %s", duration_text(op_duration(op)).text, start.bytes, op->stream < 0 ? "-" : str_text(intern_format("%d", op->stream)));
+    fact(sheet, "Time", "%s, from %s, on stream %s", duration_text(op_duration(op)).text,
+         start.bytes, op->stream < 0 ? "-" : str_text(intern_format("%d", op->stream)));
     text_free(&start);
-    fact(sheet, "Launch delay", "%s", duration_text(known(op->launch) ? max64(0, op->start - op->launch) : UNKNOWN).text);
+    fact(sheet, "Launch delay", "%s",
+         duration_text(known(op->launch) ? max64(0, op->start - op->launch) : UNKNOWN).text);
     Str line = host_source_line(&sheet->trace->profile->host, op_framework_call(sheet->trace, op));
     if (line)
         fact(sheet, "Source", "%s", str_text(line));
@@ -67,8 +71,10 @@ static void add_findings(Sheet *sheet)
     EvidenceList evidence = rules_evidence(sheet->trace);
     sheet->section = intern("Findings");
     VEC_EACH (finding, advice->findings)
-        if (finding_cites(sheet->table->job, finding, sheet->place.rank, sheet->trace, &evidence, sheet->place.op))
-            fact(sheet, rule_at(finding->rule)->id, "%s: %s. %s", priority_name(finding->priority), str_text(finding->summary), str_text(finding->advice));
+        if (finding_cites(sheet->table->job, finding, sheet->place.rank, sheet->trace, &evidence,
+                          sheet->place.op))
+            fact(sheet, rule_at(finding->rule)->id, "%s: %s. %s", priority_name(finding->priority),
+                 str_text(finding->summary), str_text(finding->advice));
     evidence_free(&evidence);
 }
 
@@ -79,15 +85,20 @@ static void add_pipes(Sheet *sheet)
     if (lacks(sheet, HAS_COUNTERS))
         return;
     uint32_t own = id_map_index(&profile->task_pipes, sheet->op->task);
-    const Pipes *pipes = own == NONE ? &op_kernel(sheet->trace, sheet->op)->pipes : &profile->pipes.items[own];
+    const Pipes *pipes =
+        own == NONE ? &op_kernel(sheet->trace, sheet->op)->pipes : &profile->pipes.items[own];
     Core top_core;
     Pipe top_pipe;
     float most = pipes_busiest(pipes, &top_core, &top_pipe);
     for (Core core = 0; core < CORE_COUNT; core++)
         for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
             if (pipes->busy[core][pipe] > 0)
-                fact(sheet, str_text(intern_format("%s %s", core_name(core), pipe_name(pipe))), "%s %s%s", percent_text(pipes->busy[core][pipe]).text, pipe_purpose(pipe),
-                     core != top_core || pipe != top_pipe ? "" : most >= 0.8F ? ": the limit" : ": the busiest, not saturated")->bar = pipes->busy[core][pipe];
+                fact(sheet, str_text(intern_format("%s %s", core_name(core), pipe_name(pipe))),
+                     "%s %s%s", percent_text(pipes->busy[core][pipe]).text, pipe_purpose(pipe),
+                     core != top_core || pipe != top_pipe ? ""
+                     : most >= 0.8F                       ? ": the limit"
+                                                          : ": the busiest, not saturated")
+                    ->bar = pipes->busy[core][pipe];
 }
 
 static void add_kernel(Sheet *sheet)
@@ -96,14 +107,18 @@ static void add_kernel(Sheet *sheet)
     sheet->section = intern("Kernel");
     if (lacks(sheet, HAS_KERNEL_INFO))
         return;
-    fact(sheet, "Type", "%s on %s", kernel->type ? str_text(kernel->type) : "-", kernel->engine ? engine_name(kernel->engine) : "-");
+    fact(sheet, "Type", "%s on %s", kernel->type ? str_text(kernel->type) : "-",
+         kernel->engine ? engine_name(kernel->engine) : "-");
     if (kernel->blocks)
         fact(sheet, "Cores", "%d block%s%s", kernel->blocks, plural((size_t)kernel->blocks),
-             kernel->mix_blocks ? str_text(intern_format(", and %d on the other core type", kernel->mix_blocks)) : "");
+             kernel->mix_blocks
+                 ? str_text(intern_format(", and %d on the other core type", kernel->mix_blocks))
+                 : "");
     const Tensors *sides[] = {&kernel->in, &kernel->out};
     for (size_t i = 0; i < COUNT_OF(sides); i++)
         if (sides[i]->shapes || sides[i]->dtypes)
-            fact(sheet, i ? "Outputs" : "Inputs", "%s  %s  %s", str_text(sides[i]->shapes), str_text(sides[i]->dtypes), str_text(sides[i]->formats));
+            fact(sheet, i ? "Outputs" : "Inputs", "%s  %s  %s", str_text(sides[i]->shapes),
+                 str_text(sides[i]->dtypes), str_text(sides[i]->formats));
     double flops = kernel_flops(kernel) / (double)op_duration(sheet->op) / 1e3;
     if (isfinite(flops))
         fact(sheet, "Achieved", "%.1f TFLOP/s", flops);
@@ -120,37 +135,45 @@ static void add_distribution(Sheet *sheet)
     int64_t least = select_nth(lengths.items, lengths.count, 0);
     int64_t most = select_nth(lengths.items, lengths.count, lengths.count - 1);
     sheet->section = intern("Durations");
-    fact(sheet, "Here", "%zu call%s: %s to %s, median %s", lengths.count, plural(lengths.count), duration_text(least).text, duration_text(most).text,
+    fact(sheet, "Here", "%zu call%s: %s to %s, median %s", lengths.count, plural(lengths.count),
+         duration_text(least).text, duration_text(most).text,
          duration_text(median(lengths.items, lengths.count)).text);
     PeerRuns *all = peer_runs(sheet->table->job, sheet->place.rank, sheet->trace->profile);
     PeerRuns peers = all[sheet->op->info];
     free(all);
     if (peers.count)
-        fact(sheet, "On peers", "%lld calls: %s to %s, mean %s", (long long)peers.count, duration_text(peers.least).text, duration_text(peers.most).text,
+        fact(sheet, "On peers", "%lld calls: %s to %s, mean %s", (long long)peers.count,
+             duration_text(peers.least).text, duration_text(peers.most).text,
              duration_text(peers.total / peers.count).text);
     int64_t width = (most - least) / BUCKETS + 1;
     int64_t counts[BUCKETS] = {0};
     VEC_EACH (length, lengths)
         counts[(*length - least) / width]++;
     for (int64_t i = 0; lengths.count >= BUCKETS && most - least >= BUCKETS && i < BUCKETS; i++)
-        fact(sheet, str_text(intern_format("from %s", duration_text(least + i * width).text)), "%lld%s", (long long)counts[i],
-             (op_duration(sheet->op) - least) / width == i ? ", with this one" : "")->bar = ratio_of(counts[i], (int64_t)lengths.count);
+        fact(sheet, str_text(intern_format("from %s", duration_text(least + i * width).text)),
+             "%lld%s", (long long)counts[i],
+             (op_duration(sheet->op) - least) / width == i ? ", with this one" : "")
+            ->bar = ratio_of(counts[i], (int64_t)lengths.count);
     VEC_FREE(lengths);
 }
 
 static void add_exchange(Sheet *sheet)
 {
-    static const char *const splits[] = {"", " (by its own tasks: members are missing)", " at least (members may be missing)"};
+    static const char *const splits[] = {"", " (by its own tasks: members are missing)",
+                                         " at least (members may be missing)"};
     const Job *job = sheet->table->job;
     OpRef ref = {sheet->place.rank, sheet->place.comm_op};
     const CommOp *op = job_op(job, ref);
     const Group *group = job_op_group(job, ref);
     const Match *match = job_match(job, ref);
     sheet->section = intern("Exchange");
-    fact(sheet, "Group", "%s%s, %zu members, %s", role_name(group->role), group->role_inferred ? " (inferred)" : "", group->members.count, str_text(group->name));
-    fact(sheet, "Payload", "%s %s", bytes_text(op->bytes).text, str_text(job_site(job, ref)->dtype));
+    fact(sheet, "Group", "%s%s, %zu members, %s", role_name(group->role),
+         group->role_inferred ? " (inferred)" : "", group->members.count, str_text(group->name));
+    fact(sheet, "Payload", "%s %s", bytes_text(op->bytes).text,
+         str_text(job_site(job, ref)->dtype));
     int32_t late = op_waited_for(job, ref);
-    fact(sheet, "Peer wait", "%s%s%s", duration_text(op_peer_wait(job, ref)).text, splits[match->split], late < 0 ? "" : str_text(intern_format(", for rank %d", late)));
+    fact(sheet, "Peer wait", "%s%s%s", duration_text(op_peer_wait(job, ref)).text,
+         splits[match->split], late < 0 ? "" : str_text(intern_format(", for rank %d", late)));
     fact(sheet, "Transfer", "%s", duration_text(op->end - op->start - op_peer_wait(job, ref)).text);
 
     sheet->section = intern("Arrivals");
@@ -160,8 +183,10 @@ static void add_exchange(Sheet *sheet)
     VEC_SORT_BY(order, key);
     VEC_EACH (entry, order) {
         OpRef member = match_members(job, match)[entry->index];
-        FactRow *row = fact(sheet, str_text(intern_format("rank %d", job->ranks.items[member.rank].id)), "%s after the first; waited %s",
-                            duration_text(VEC_LAST(order).key - entry->key).text, duration_text(entry->key).text);
+        FactRow *row = fact(
+            sheet, str_text(intern_format("rank %d", job->ranks.items[member.rank].id)),
+            "%s after the first; waited %s", duration_text(VEC_LAST(order).key - entry->key).text,
+            duration_text(entry->key).text);
         row->bar = ratio_of(entry->key, VEC_LAST(order).key);
         row->place = (Place){member.rank, job_op(job, member)->step, NONE, member.op};
     }
@@ -174,11 +199,13 @@ static void add_tasks(Sheet *sheet)
     sheet->section = intern("Tasks");
     if (lacks(sheet, HAS_COMM_TASKS))
         return;
-    const Group *group = job_op_group(sheet->table->job, (OpRef){sheet->place.rank, sheet->place.comm_op});
+    const Group *group =
+        job_op_group(sheet->table->job, (OpRef){sheet->place.rank, sheet->place.comm_op});
     VEC(SortKey) order = {0};
     VEC_EACH (task, sheet->trace->comm_tasks)
         if (task->op == sheet->place.comm_op)
-            VEC_PUSH(order, (SortKey){task->plane, (size_t)(task - sheet->trace->comm_tasks.items)});
+            VEC_PUSH(order,
+                     (SortKey){task->plane, (size_t)(task - sheet->trace->comm_tasks.items)});
     VEC_SORT_BY(order, key);
     VEC_EACH (entry, order) {
         const CommTask *task = &sheet->trace->comm_tasks.items[entry->index];
@@ -190,7 +217,8 @@ static void add_tasks(Sheet *sheet)
             text_addf(&text, ", member %d", task->peer);
         if (task->bytes > 0)
             text_addf(&text, ", %lld B %s", (long long)task->bytes, link_name(task->link));
-        fact(sheet, str_text(intern_format("plane %d", task->plane)), "%s", text.bytes)->bar = ratio_of(task->end - task->start, op_duration(sheet->op));
+        fact(sheet, str_text(intern_format("plane %d", task->plane)), "%s", text.bytes)->bar =
+            ratio_of(task->end - task->start, op_duration(sheet->op));
         text_free(&text);
     }
     VEC_FREE(order);
@@ -201,7 +229,8 @@ static void add_call(Sheet *sheet, const char *field, const HostCall *call)
     Text shapes = {0};
     for (const char *at = str_text(call->shapes); *at; at++)
         text_add_bytes(&shapes, at, *at != '\r' && *at != '\n');
-    fact(sheet, field, "%s  %s  %s", str_text(call->name), duration_text(call->end - call->start).text, text_string(&shapes));
+    fact(sheet, field, "%s  %s  %s", str_text(call->name),
+         duration_text(call->end - call->start).text, text_string(&shapes));
     text_free(&shapes);
 }
 
@@ -210,14 +239,19 @@ static void add_parents(Sheet *sheet, const char *first_field, const HostCall *c
     const Host *host = &sheet->trace->profile->host;
     for (const HostCall *at = call; at; at = host_call(host, at->parent))
         if (at->layer != LAYER_PYTHON && at->role != CALL_STEP)
-            add_call(sheet, at == call ? first_field : at->layer == LAYER_MODULE ? "  in module" : "  called by", at);
+            add_call(sheet,
+                     at == call                  ? first_field
+                     : at->layer == LAYER_MODULE ? "  in module"
+                                                 : "  called by",
+                     at);
 }
 
 static void add_callers(Sheet *sheet)
 {
     const Host *host = &sheet->trace->profile->host;
     sheet->section = intern("Host");
-    const HostCall *launch = host_call(host, id_map_index(&host->launch_calls, sheet->op->connection));
+    const HostCall *launch =
+        host_call(host, id_map_index(&host->launch_calls, sheet->op->connection));
     for (const HostCall *at = launch; at; at = host_call(host, at->parent))
         add_call(sheet, at == launch ? "CANN call" : "  called by", at);
     if (lacks(sheet, HAS_RUNTIME_CALLS | HAS_FRAMEWORK))
@@ -235,15 +269,21 @@ static void add_callers(Sheet *sheet)
     size_t count = 0;
     const StackFrame *frames = lacks(sheet, HAS_STACKS) ? NULL : host_stack(host, forward, &count);
     for (size_t i = 0; frames && i < count; i++)
-        fact(sheet, i ? "  called by" : forward == call ? "Python" : "Forward Python", "%s", str_text(frames[i].text));
+        fact(sheet,
+             i                 ? "  called by"
+             : forward == call ? "Python"
+                               : "Forward Python",
+             "%s", str_text(frames[i].text));
 }
 
 /* The host's window of a huge rank must hold the op, and its forward op before it. */
 static bool focus_on_op(Table *table, Error *error)
 {
-    ReadRequest request = {DEPTH_FULL, table->trace->ops.items[table->scope.op].start, false, table->progress};
+    ReadRequest request = {DEPTH_FULL, table->trace->ops.items[table->scope.op].start, false,
+                           table->progress};
     details_release(table->workspace->details, table->trace);
-    table->trace = details_acquire(table->workspace->details, table_rank(table, table->scope.rank), &request, error);
+    table->trace = details_acquire(table->workspace->details, table_rank(table, table->scope.rank),
+                                   &request, error);
     return table->trace;
 }
 
@@ -254,7 +294,8 @@ static uint32_t choose_op(const Table *table)
     if (table->scope.comm_op != NONE)
         return trace_find_comm_op(table->trace, table->scope.comm_op);
     VEC_EACH (op, table->trace->ops)
-        if (table_has_step(table, table->scope.rank, op->step) && (!longest || op_duration(op) > op_duration(longest)))
+        if (table_has_step(table, table->scope.rank, op->step) &&
+            (!longest || op_duration(op) > op_duration(longest)))
             longest = op;
     return longest ? (uint32_t)(longest - table->trace->ops.items) : NONE;
 }
@@ -264,13 +305,19 @@ static bool build_op(Table *table, Error *error)
     if (table->scope.op == NONE)
         table->scope.op = choose_op(table);
     if (table->scope.op >= table->trace->ops.count) {
-        table->note = intern_format("There is no such op; this rank has %zu.", table->trace->ops.count);
+        table->note =
+            intern_format("There is no such op; this rank has %zu.", table->trace->ops.count);
         return true;
     }
     if (!focus_on_op(table, error))
         return false;
     const Op *op = &table->trace->ops.items[table->scope.op];
-    Sheet sheet = {table, table->trace, op, {table->scope.rank, op->step, table->scope.op, op->kind == OP_COMMUNICATION ? op->info : NONE}, 0};
+    Sheet sheet = {table,
+                   table->trace,
+                   op,
+                   {table->scope.rank, op->step, table->scope.op,
+                    op->kind == OP_COMMUNICATION ? op->info : NONE},
+                   0};
     add_timing(&sheet);
     add_findings(&sheet);
     if (op->kind == OP_COMPUTE)
@@ -292,12 +339,26 @@ static void describe_fact(const Table *table, const void *row, Text *text)
 }
 
 static const Column columns[] = {
-    {"rank", "Rank", TYPE_RANK, FIT_SCRIPTS, "Global rank; for an arrival, the member's.", 0, get_rank},
-    {"section", "Section", TYPE_TEXT, FIT_80, "Op, Findings, Kernel, Pipes, Durations, Exchange, Arrivals, Host, Stack or Tasks.", offsetof(FactRow, section), NULL},
+    {"rank", "Rank", TYPE_RANK, FIT_SCRIPTS, "Global rank; for an arrival, the member's.", 0,
+     get_rank},
+    {"section", "Section", TYPE_TEXT, FIT_80,
+     "Op, Findings, Kernel, Pipes, Durations, Exchange, Arrivals, Host, Stack or Tasks.",
+     offsetof(FactRow, section), NULL},
     {"field", "Field", TYPE_TEXT, FIT_ALWAYS, "What the value is.", offsetof(FactRow, field), NULL},
     {"value", "Value", TYPE_TEXT, FIT_ALWAYS, "In words.", offsetof(FactRow, value), NULL},
-    {"ratio", "Ratio", TYPE_RATIO, FIT_SCRIPTS, "A pipe's busy share, a bucket's share of calls, or a wait or task against the longest.", offsetof(FactRow, bar), NULL},
+    {"ratio", "Ratio", TYPE_RATIO, FIT_SCRIPTS,
+     "A pipe's busy share, a bucket's share of calls, or a wait or task against the longest.",
+     offsetof(FactRow, bar), NULL},
 };
 
-const TableDef op_table = {"op", "Op detail", "One op (--op N; else the longest): shapes, pipes, peers, host calls and Python stack", COLUMNS(columns),
-                           sizeof(FactRow), FROM_DETAIL, HAS_OPS, build_op, place_first, .describe = describe_fact};
+const TableDef op_table = {
+    "op",
+    "Op detail",
+    "One op (--op N; else the longest): shapes, pipes, peers, host calls and Python stack",
+    COLUMNS(columns),
+    sizeof(FactRow),
+    FROM_DETAIL,
+    HAS_OPS,
+    build_op,
+    place_first,
+    .describe = describe_fact};

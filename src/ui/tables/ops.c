@@ -14,10 +14,24 @@ static Place place_op(const Table *table, const void *row)
 {
     uint32_t index = *(const uint32_t *)row;
     const Op *op = &table->trace->ops.items[index];
-    return (Place){table->scope.rank, op->step, index, op->kind == OP_COMMUNICATION ? op->info : NONE};
+    return (Place){table->scope.rank, op->step, index,
+                   op->kind == OP_COMMUNICATION ? op->info : NONE};
 }
 
-enum { INDEX, START, DURATION, VERSUS_PEERS, KIND, NAME, TYPE, STREAM, SHAPES, WAITED_FOR, GAP_BEFORE, LAUNCH_DELAY };
+enum {
+    INDEX,
+    START,
+    DURATION,
+    VERSUS_PEERS,
+    KIND,
+    NAME,
+    TYPE,
+    STREAM,
+    SHAPES,
+    WAITED_FOR,
+    GAP_BEFORE,
+    LAUNCH_DELAY
+};
 
 static Value versus_peers(const Table *table, const Op *op)
 {
@@ -35,7 +49,8 @@ static int64_t gap_before(const Trace *trace, const Op *op)
     for (const Op *at = op; at > trace->ops.items && op - at < OPS_SEARCHED;)
         if ((--at)->kind != OP_MEMCPY)
             busy_until = max64(busy_until, at->end);
-    return max64(0, op->start - (known(busy_until) ? busy_until : trace->steps.items[op->step].start));
+    return max64(0,
+                 op->start - (known(busy_until) ? busy_until : trace->steps.items[op->step].start));
 }
 
 static Value get_op(const Table *table, const void *row, size_t field)
@@ -49,11 +64,14 @@ static Value get_op(const Table *table, const void *row, size_t field)
     case DURATION: return number_value(op_duration(op));
     case VERSUS_PEERS: return versus_peers(table, op);
     case KIND: return str_value(((const OpsExtra *)table->extra)->kinds[op->kind]);
-    case NAME: return kernel ? str_value(kernel->name) : comm_name_value(&trace->comm, op_comm(trace, op));
+    case NAME:
+        return kernel ? str_value(kernel->name) : comm_name_value(&trace->comm, op_comm(trace, op));
     case TYPE: return str_value(op_type(trace, op));
     case STREAM: return id_value(op->stream);
     case SHAPES: return str_value(kernel ? kernel->in.shapes : 0);
-    case WAITED_FOR: return id_value(kernel ? -1 : op_waited_for(table->job, (OpRef){table->scope.rank, op->info}));
+    case WAITED_FOR:
+        return id_value(kernel ? -1
+                               : op_waited_for(table->job, (OpRef){table->scope.rank, op->info}));
     case GAP_BEFORE: return number_value(gap_before(trace, op));
     default: return number_value(known(op->launch) ? max64(0, op->start - op->launch) : UNKNOWN);
     }
@@ -72,38 +90,60 @@ static bool build_ops(Table *table, Error *error)
     for (OpKind kind = 0; kind <= OP_MEMCPY; kind++)
         extra->kinds[kind] = intern(op_kind_name(kind));
 
-    const Finding *finding = scope->finding == NONE ? NULL : &table->workspace->advice->findings.items[scope->finding];
-    EvidenceList evidence = finding && !finding->matches ? rules_evidence(trace) : (EvidenceList){0};
+    const Finding *finding =
+        scope->finding == NONE ? NULL : &table->workspace->advice->findings.items[scope->finding];
+    EvidenceList evidence =
+        finding && !finding->matches ? rules_evidence(trace) : (EvidenceList){0};
     for (uint32_t i = 0; i < trace->ops.count; i++) {
         const Op *op = &trace->ops.items[i];
-        if (table_has_step(table, scope->rank, op->step) && (!scope->type || op_label(trace, op) == scope->type) &&
+        if (table_has_step(table, scope->rank, op->step) &&
+            (!scope->type || op_label(trace, op) == scope->type) &&
             (!finding || finding_cites(table->job, finding, scope->rank, trace, &evidence, i)))
             table_add(table, &i);
     }
     evidence_free(&evidence);
     if (finding)
-        table->note = intern_format("%s.%s", str_text(finding->summary), rule_at(finding->rule)->stall ? " These ops ended the gaps." : "");
+        table->note =
+            intern_format("%s.%s", str_text(finding->summary),
+                          rule_at(finding->rule)->stall ? " These ops ended the gaps." : "");
     return true;
 }
 
 static const Column op_columns[] = {
-    RANK_COLUMN, DEVICE_COLUMN(FIT_SCRIPTS), STEP_COLUMN,
+    RANK_COLUMN,
+    DEVICE_COLUMN(FIT_SCRIPTS),
+    STEP_COLUMN,
     {"start_ns", "Start", TYPE_STAMP, FIT_80, START_HELP, START, get_op},
     {"duration_us", "Duration", TYPE_TIME, FIT_ALWAYS, "Time on the device.", DURATION, get_op},
-    {"vs_peers_us", "vs peers", TYPE_DELTA, FIT_80, "Duration less the peers' mean for the same kernel and shapes; for communication, the wait for peers.", VERSUS_PEERS, get_op},
+    {"vs_peers_us", "vs peers", TYPE_DELTA, FIT_80,
+     "Duration less the peers' mean for the same kernel and shapes; for communication, the wait "
+     "for peers.",
+     VERSUS_PEERS, get_op},
     {"kind", "Kind", TYPE_TEXT, FIT_WIDE, "compute, communication or memcpy.", KIND, get_op},
     {"name", "Op", TYPE_TEXT, FIT_ALWAYS, "Name of the kernel or communication op.", NAME, get_op},
-    {"waited_for", "For", TYPE_ID, FIT_80, "The rank that arrived last, if this op waited.", WAITED_FOR, get_op},
+    {"waited_for", "For", TYPE_ID, FIT_80, "The rank that arrived last, if this op waited.",
+     WAITED_FOR, get_op},
     {"type", "Type", TYPE_TEXT, FIT_WIDEST, "Op type; needs Level1 for kernels.", TYPE, get_op},
     {"stream", "Stream", TYPE_ID, FIT_WIDEST, "Device stream.", STREAM, get_op},
-    {"gap_before_us", "Gap before", TYPE_TIME, FIT_WIDEST, "From the latest end of the few ops before it to its start.", GAP_BEFORE, get_op},
-    {"launch_delay_us", "Queued", TYPE_TIME, FIT_WIDEST, "From its launch call to its start; near 0 when the host is the limit.", LAUNCH_DELAY, get_op},
+    {"gap_before_us", "Gap before", TYPE_TIME, FIT_WIDEST,
+     "From the latest end of the few ops before it to its start.", GAP_BEFORE, get_op},
+    {"launch_delay_us", "Queued", TYPE_TIME, FIT_WIDEST,
+     "From its launch call to its start; near 0 when the host is the limit.", LAUNCH_DELAY, get_op},
     {"shapes", "Shapes", TYPE_TEXT, FIT_WIDE, "Input shapes; needs Level1.", SHAPES, get_op},
-    {"op", "Index", TYPE_ID, FIT_SCRIPTS, "Position among the rank's ops, for --op.", INDEX, get_op},
+    {"op", "Index", TYPE_ID, FIT_SCRIPTS, "Position among the rank's ops, for --op.", INDEX,
+     get_op},
 };
 
-const TableDef ops_table = {"ops", "Ops", "Every kernel, communication op and copy, in order of start", COLUMNS(op_columns),
-                            sizeof(uint32_t), FROM_OPS, HAS_OPS, build_ops, place_op, .top = "duration_us"};
+const TableDef ops_table = {"ops",
+                            "Ops",
+                            "Every kernel, communication op and copy, in order of start",
+                            COLUMNS(op_columns),
+                            sizeof(uint32_t),
+                            FROM_OPS,
+                            HAS_OPS,
+                            build_ops,
+                            place_op,
+                            .top = "duration_us"};
 
 static OpTypeRow *type_row(Table *table, KeyIndex *types, Str type)
 {
@@ -126,7 +166,8 @@ static int64_t sum_types(Table *table, KeyIndex *types)
         if (!table_has_rank(table, rank) || !(digest->identity.content & HAS_OPS))
             continue;
         for (uint32_t step = 0; step < digest->steps.count; step++)
-            steps += table_has_step(table, rank, step) && is_counted(digest, &digest->steps.items[step]);
+            steps +=
+                table_has_step(table, rank, step) && is_counted(digest, &digest->steps.items[step]);
         VEC_EACH (total, digest->totals) {
             if (!table_has_step(table, rank, total->step))
                 continue;
@@ -199,21 +240,38 @@ static Value get_derived(const Table *table, const void *row, size_t field)
 
 static bool needs_baseline(const Table *table, const Column *column)
 {
-    return table->workspace->baseline || (strcmp(column->key, "baseline_us") != 0 && strcmp(column->key, "delta_us") != 0);
+    return table->workspace->baseline ||
+           (strcmp(column->key, "baseline_us") != 0 && strcmp(column->key, "delta_us") != 0);
 }
 
 static const Column type_columns[] = {
-    {"type", "Type", TYPE_TEXT, FIT_ALWAYS, "Op type, or the op's name where the type is unknown.", offsetof(OpTypeRow, type), NULL},
-    {"count", "Count", TYPE_COUNT, FIT_80, "Ops of this type in the chosen ranks and steps.", offsetof(OpTypeRow, count), NULL},
-    {"total_us", "Total", TYPE_TIME, FIT_ALWAYS, "Their summed time. Communication includes waiting.", offsetof(OpTypeRow, total), NULL},
-    {"baseline_us", "Baseline", TYPE_TIME, FIT_ALWAYS, "The baseline's total, scaled to as many ranks and steps.", offsetof(OpTypeRow, baseline), NULL},
-    {"delta_us", "Delta", TYPE_DELTA, FIT_ALWAYS, "Total less baseline.", BASELINE_DELTA, get_derived},
+    {"type", "Type", TYPE_TEXT, FIT_ALWAYS, "Op type, or the op's name where the type is unknown.",
+     offsetof(OpTypeRow, type), NULL},
+    {"count", "Count", TYPE_COUNT, FIT_80, "Ops of this type in the chosen ranks and steps.",
+     offsetof(OpTypeRow, count), NULL},
+    {"total_us", "Total", TYPE_TIME, FIT_ALWAYS,
+     "Their summed time. Communication includes waiting.", offsetof(OpTypeRow, total), NULL},
+    {"baseline_us", "Baseline", TYPE_TIME, FIT_ALWAYS,
+     "The baseline's total, scaled to as many ranks and steps.", offsetof(OpTypeRow, baseline),
+     NULL},
+    {"delta_us", "Delta", TYPE_DELTA, FIT_ALWAYS, "Total less baseline.", BASELINE_DELTA,
+     get_derived},
     {"mean_us", "Mean", TYPE_TIME, FIT_80, "Mean time of one.", MEAN, get_derived},
     {"min_us", "Min", TYPE_TIME, FIT_WIDE, "The shortest.", offsetof(OpTypeRow, least), NULL},
     {"max_us", "Max", TYPE_TIME, FIT_80, "The longest.", offsetof(OpTypeRow, most), NULL},
-    {"share", "Share", TYPE_RATIO, FIT_80, "Of the time of all ops.", offsetof(OpTypeRow, share), NULL},
+    {"share", "Share", TYPE_RATIO, FIT_80, "Of the time of all ops.", offsetof(OpTypeRow, share),
+     NULL},
     {"bar", "", TYPE_BAR, FIT_80, "The share.", offsetof(OpTypeRow, share), NULL},
 };
 
-const TableDef op_types_table = {"op-types", "Op types", "Op time by type, costliest first", COLUMNS(type_columns), sizeof(OpTypeRow),
-                                 FROM_JOB, 0, build_op_types, place_first, .order = "total_us", .applies = needs_baseline};
+const TableDef op_types_table = {"op-types",
+                                 "Op types",
+                                 "Op time by type, costliest first",
+                                 COLUMNS(type_columns),
+                                 sizeof(OpTypeRow),
+                                 FROM_JOB,
+                                 0,
+                                 build_op_types,
+                                 place_first,
+                                 .order = "total_us",
+                                 .applies = needs_baseline};

@@ -4,7 +4,8 @@
 
 bool sorting_descends(Sorting sorting)
 {
-    return (sorting.column->type >= TYPE_COUNT || sorting.column->type == TYPE_PRIORITY) != sorting.reversed;
+    return (sorting.column->type >= TYPE_COUNT || sorting.column->type == TYPE_PRIORITY) !=
+           sorting.reversed;
 }
 
 bool sorting_parse(const TableDef *def, const char *text, Sorting *sorting)
@@ -36,7 +37,8 @@ static void rank_texts(SortKey *keys, size_t count)
     for (size_t i = 0; i < texts.count; i++)
         *id_map_find(&places, texts.items[i]) = (int64_t)i;
     for (size_t i = 0; i < count; i++)
-        keys[i].key = id_map_get(&places, keys[i].key >> COUNTER_BITS) << COUNTER_BITS | (keys[i].key & INT32_MAX);
+        keys[i].key = id_map_get(&places, keys[i].key >> COUNTER_BITS) << COUNTER_BITS |
+                      (keys[i].key & INT32_MAX);
     id_map_free(&places);
     VEC_FREE(texts);
 }
@@ -44,7 +46,8 @@ static void rank_texts(SortKey *keys, size_t count)
 static int64_t key_of(ValueType type, const Value *value)
 {
     if (type == TYPE_TEXT)
-        return (int64_t)value->text << COUNTER_BITS | (value->numbered ? (value->counter + 1) & INT32_MAX : 0);
+        return (int64_t)value->text << COUNTER_BITS |
+               (value->numbered ? (value->counter + 1) & INT32_MAX : 0);
     if (type == TYPE_RANKS)
         return value->ranks->count ? value->ranks->items[0] : 0;
     if (type == TYPE_STAMP)
@@ -106,9 +109,12 @@ static bool is_searchable(ValueType type)
 
 static void choose_columns(const Table *table, const char *key, size_t key_length, Word *word)
 {
-    for (const Column *column = table->def->columns; column < table->def->columns + table->def->column_count; column++) {
-        bool wanted = key_length ? !strncmp(column->key, key, key_length) : column->fit != FIT_SCRIPTS;
-        if (wanted && is_searchable(column->type) && (column->type <= TYPE_PRIORITY || known(word->number)))
+    for (const Column *column = table->def->columns;
+         column < table->def->columns + table->def->column_count; column++) {
+        bool wanted =
+            key_length ? !strncmp(column->key, key, key_length) : column->fit != FIT_SCRIPTS;
+        if (wanted && is_searchable(column->type) &&
+            (column->type <= TYPE_PRIORITY || known(word->number)))
             VEC_PUSH(word->columns, column);
     }
 }
@@ -119,7 +125,8 @@ static Word word_for(const char *text)
     int64_t number = strtoll(text, &end, 10);
     size_t length = strlen(text);
     return (Word){text, end > text && !*end ? number : UNKNOWN,
-                  length && (isdigit((unsigned char)text[length - 1]) || text[length - 1] == '_'), .columns = {0}};
+                  length && (isdigit((unsigned char)text[length - 1]) || text[length - 1] == '_'),
+                  .columns = {0}};
 }
 
 Query *query_new(const Table *table, const char *words)
@@ -161,8 +168,9 @@ static bool row_has(Query *query, Word *word, size_t row)
         Value value = table_value(query->table, row, *column);
         ValueType type = (*column)->type;
         if (type <= TYPE_PRIORITY ? text_has(query, word, &value)
-            : type == TYPE_RANKS  ? value.ranks && word->number <= INT32_MAX && rank_list_has(value.ranks, (int32_t)word->number)
-                                  : value.number == word->number)
+            : type == TYPE_RANKS  ? value.ranks && word->number <= INT32_MAX &&
+                                       rank_list_has(value.ranks, (int32_t)word->number)
+                                 : value.number == word->number)
             return true;
     }
     return false;
@@ -195,7 +203,8 @@ Indices rows_filtered(const Table *table, const Indices *rows, const char *words
     Query *query = query_new(table, words);
     for (size_t row = 0; row < table->count; row++)
         kept[row] = *words ? query_matches(query, row)
-                           : table->frozen || !table->def->is_hidden || !table->def->is_hidden(table, table_row(table, row));
+                           : table->frozen || !table->def->is_hidden ||
+                                 !table->def->is_hidden(table, table_row(table, row));
     Indices shown = {NEW(uint32_t, rows->count), 0, rows->count};
     VEC_EACH (row, *rows)
         if (kept[*row])

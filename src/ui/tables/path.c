@@ -8,7 +8,8 @@ enum { TOP_COLLECTIVES = 5 };
 static bool add_rank_path(const Table *table, uint32_t rank, Path *path, Error *error)
 {
     ReadRequest request = {DEPTH_FULL, table->step_start, false, table->progress};
-    const Trace *trace = details_acquire(table->workspace->details, table_rank(table, rank), &request, error);
+    const Trace *trace =
+        details_acquire(table->workspace->details, table_rank(table, rank), &request, error);
     if (trace)
         path_of_rank(trace, rank, &table->steps, path);
     details_release(table->workspace->details, trace);
@@ -18,8 +19,10 @@ static bool add_rank_path(const Table *table, uint32_t rank, Path *path, Error *
 /* The chosen ranks' own paths, or with none chosen the job's. */
 static bool find_path(const Table *table, Path *path, Error *error)
 {
-    if (table->scope.rank == NONE && !table->workspace->options.ranks.count && table->job->ranks.count > 1)
-        return path_of_job(table->job, table->workspace->details, &table->steps, table->progress, path, error);
+    if (table->scope.rank == NONE && !table->workspace->options.ranks.count &&
+        table->job->ranks.count > 1)
+        return path_of_job(table->job, table->workspace->details, &table->steps, table->progress,
+                           path, error);
     for (uint32_t rank = 0; rank < table->job->ranks.count; rank++)
         if (table_has_rank(table, rank) && !add_rank_path(table, rank, path, error))
             return false;
@@ -38,7 +41,10 @@ static Totals sum_path(const Path *path)
         totals.of[segment->class] += segment->length;
         totals.whole += segment->length;
         size_t at = TOP_COLLECTIVES;
-        for (; segment->collective && segment->serial > 0 && at && (!totals.collectives[at - 1] || totals.collectives[at - 1]->serial < segment->serial); at--)
+        for (;
+             segment->collective && segment->serial > 0 && at &&
+             (!totals.collectives[at - 1] || totals.collectives[at - 1]->serial < segment->serial);
+             at--)
             totals.collectives[at] = totals.collectives[at - 1];
         totals.collectives[at] = segment;
     }
@@ -53,14 +59,18 @@ static Str describe_path(const Path *path)
     Text note = {0};
     text_addf(&note, "%s:", duration_text(totals.whole).text);
     const char *separator = " ";
-    for (PathClass class = 0; class < PATH_CLASSES; class++) {
+    for (PathClass class = 0; class < PATH_CLASSES; class ++) {
         if (totals.of[class]) {
-            text_addf(&note, "%s%s %s (%s)", separator, path_class_name(class), duration_text(totals.of[class]).text, percent_text(ratio_of(totals.of[class], totals.whole)).text);
+            text_addf(&note, "%s%s %s (%s)", separator, path_class_name(class),
+                      duration_text(totals.of[class]).text,
+                      percent_text(ratio_of(totals.of[class], totals.whole)).text);
             separator = ", ";
         }
     }
     for (size_t i = 0; i < 3 && totals.collectives[i]; i++)
-        text_addf(&note, "%s%s %s", i ? ", " : ". Most serial time: ", str_text(totals.collectives[i]->name), duration_text(totals.collectives[i]->serial).text);
+        text_addf(&note, "%s%s %s",
+                  i ? ", " : ". Most serial time: ", str_text(totals.collectives[i]->name),
+                  duration_text(totals.collectives[i]->serial).text);
     text_add(&note, ".");
     return text_finish(&note);
 }
@@ -73,8 +83,9 @@ static bool build_path(Table *table, Error *error)
     table->rows = (char *)path.items;
     table->count = table->capacity = path.count;
     Str *words = table->extra = NEW(Str, 2 * (size_t)PATH_CLASSES);
-    for (PathClass class = 0; class < PATH_CLASSES; class++) {
-        words[class] = intern(class == PATH_COMMUNICATION || class == PATH_GAP ? path_class_name(class) : "compute");
+    for (PathClass class = 0; class < PATH_CLASSES; class ++) {
+        words[class] = intern(
+            class == PATH_COMMUNICATION || class == PATH_GAP ? path_class_name(class) : "compute");
         words[PATH_CLASSES + class] = intern(path_class_name(class));
     }
     return ok;
@@ -85,7 +96,9 @@ static Place place_segment(const Table *table, const void *row)
     const Segment *segment = row;
     Place place = {segment->rank, segment->step, segment->op, NONE};
     if (segment->class == PATH_COMMUNICATION)
-        place.comm_op = (uint32_t)VEC_FIRST_FROM(table_rank(table, segment->rank)->digest->comm.ops, start, segment->start + 1) - 1;
+        place.comm_op = (uint32_t)VEC_FIRST_FROM(table_rank(table, segment->rank)->digest->comm.ops,
+                                                 start, segment->start + 1) -
+                        1;
     return place;
 }
 
@@ -98,22 +111,39 @@ static Value get_segment(const Table *table, const void *row, size_t field)
         return stamp_value(table, segment->rank, segment->start);
     if (field == PARALLEL)
         return number_value(known(segment->serial) ? segment->length - segment->serial : UNKNOWN);
-    return str_value(((const Str *)table->extra)[(field == CLASS ? PATH_CLASSES : 0) + segment->class]);
+    return str_value(
+        ((const Str *)table->extra)[(field == CLASS ? PATH_CLASSES : 0) + segment->class]);
 }
 
 static const Column path_columns[] = {
-    RANK_COLUMN, STEP_COLUMN,
+    RANK_COLUMN,
+    STEP_COLUMN,
     {"start_ns", "Start", TYPE_STAMP, FIT_WIDE, START_HELP, START, get_segment},
-    {"on_path_us", "On path", TYPE_TIME, FIT_ALWAYS, "Its time on the path. One rank's segments add up to the step's device span.", offsetof(Segment, length), NULL},
-    {"serial_us", "Serial", TYPE_TIME, FIT_80, "The part in which no other op runs.", offsetof(Segment, serial), NULL},
+    {"on_path_us", "On path", TYPE_TIME, FIT_ALWAYS,
+     "Its time on the path. One rank's segments add up to the step's device span.",
+     offsetof(Segment, length), NULL},
+    {"serial_us", "Serial", TYPE_TIME, FIT_80, "The part in which no other op runs.",
+     offsetof(Segment, serial), NULL},
     {"parallel_us", "Parallel", TYPE_TIME, FIT_80, "The rest.", PARALLEL, get_segment},
     {"kind", "Kind", TYPE_TEXT, FIT_SCRIPTS, "compute, communication or gap.", KIND, get_segment},
-    {"class", "Class", TYPE_TEXT, FIT_80, "AI Core, AI CPU, communication or gap; a summary has only the time between ops.", CLASS, get_segment},
-    {"name", "Name", TYPE_TEXT, FIT_ALWAYS, "The op, or the gap's cause.", offsetof(Segment, name), NULL},
+    {"class", "Class", TYPE_TEXT, FIT_80,
+     "AI Core, AI CPU, communication or gap; a summary has only the time between ops.", CLASS,
+     get_segment},
+    {"name", "Name", TYPE_TEXT, FIT_ALWAYS, "The op, or the gap's cause.", offsetof(Segment, name),
+     NULL},
 };
 
-const TableDef path_table = {"critical-path", "Path", "The chain of ops and gaps that sets the step's length, across ranks or on one", COLUMNS(path_columns),
-                             sizeof(Segment), FROM_JOB, 0, build_path, place_segment, .top = "on_path_us"};
+const TableDef path_table = {
+    "critical-path",
+    "Path",
+    "The chain of ops and gaps that sets the step's length, across ranks or on one",
+    COLUMNS(path_columns),
+    sizeof(Segment),
+    FROM_JOB,
+    0,
+    build_path,
+    place_segment,
+    .top = "on_path_us"};
 
 typedef struct {
     Place place;
@@ -127,12 +157,16 @@ static bool build_totals(Table *table, Error *error)
     Path path = {0};
     bool ok = find_path(table, &path, error);
     Totals totals = sum_path(&path);
-    for (PathClass class = 0; path.count && class < PATH_CLASSES; class++)
+    for (PathClass class = 0; path.count && class < PATH_CLASSES; class ++)
         if (totals.of[class] || class != PATH_WORK)
-            table_add(table, &(TotalRow){NOWHERE, intern("total"), intern(path_class_name(class)), totals.of[class], UNKNOWN, ratio_of(totals.of[class], totals.whole)});
+            table_add(table, &(TotalRow){NOWHERE, intern("total"), intern(path_class_name(class)),
+                                         totals.of[class], UNKNOWN,
+                                         ratio_of(totals.of[class], totals.whole)});
     for (size_t i = 0; i < TOP_COLLECTIVES && totals.collectives[i]; i++) {
         const Segment *segment = totals.collectives[i];
-        table_add(table, &(TotalRow){place_segment(table, segment), intern("collective"), segment->name, segment->length, segment->serial, ratio_of(segment->length, totals.whole)});
+        table_add(table, &(TotalRow){place_segment(table, segment), intern("collective"),
+                                     segment->name, segment->length, segment->serial,
+                                     ratio_of(segment->length, totals.whole)});
     }
     table->note = path.count ? 0 : describe_path(&path);
     VEC_FREE(path);
@@ -140,14 +174,26 @@ static bool build_totals(Table *table, Error *error)
 }
 
 static const Column total_columns[] = {
-    {"part", "Part", TYPE_TEXT, FIT_80, "total, or collective for the five with most serial time; sends and receives are left out.", offsetof(TotalRow, part), NULL},
-    {"name", "Name", TYPE_TEXT, FIT_ALWAYS, "The class of time, or the op.", offsetof(TotalRow, name), NULL},
+    {"part", "Part", TYPE_TEXT, FIT_80,
+     "total, or collective for the five with most serial time; sends and receives are left out.",
+     offsetof(TotalRow, part), NULL},
+    {"name", "Name", TYPE_TEXT, FIT_ALWAYS, "The class of time, or the op.",
+     offsetof(TotalRow, name), NULL},
     RANK_COLUMN,
-    {"on_path_us", "On path", TYPE_TIME, FIT_ALWAYS, "Time on the path, over the chosen steps.", offsetof(TotalRow, time), NULL},
-    {"serial_us", "Serial", TYPE_TIME, FIT_80, "The part in which no other op runs.", offsetof(TotalRow, serial), NULL},
+    {"on_path_us", "On path", TYPE_TIME, FIT_ALWAYS, "Time on the path, over the chosen steps.",
+     offsetof(TotalRow, time), NULL},
+    {"serial_us", "Serial", TYPE_TIME, FIT_80, "The part in which no other op runs.",
+     offsetof(TotalRow, serial), NULL},
     {"share", "Share", TYPE_RATIO, FIT_80, "Of the path.", offsetof(TotalRow, share), NULL},
     {"bar", "", TYPE_BAR, FIT_80, "The share.", offsetof(TotalRow, share), NULL},
 };
 
-const TableDef path_totals_table = {"path-totals", "Path totals", "The critical path by class of time, and its top collectives", COLUMNS(total_columns),
-                                    sizeof(TotalRow), FROM_JOB, 0, build_totals, .place = place_first};
+const TableDef path_totals_table = {"path-totals",
+                                    "Path totals",
+                                    "The critical path by class of time, and its top collectives",
+                                    COLUMNS(total_columns),
+                                    sizeof(TotalRow),
+                                    FROM_JOB,
+                                    0,
+                                    build_totals,
+                                    .place = place_first};

@@ -11,7 +11,8 @@ static Value get_figure(const Table *table, const void *row, size_t figure)
 {
     const TimeRow *own = row;
     bool is_wait = figure == FIGURE_PEER_WAIT || figure == FIGURE_EXPOSED_WAIT;
-    return (Value){.number = own->time->of[figure], .at_least = is_wait && table_rank(table, own->place.rank)->waits_are_bounds};
+    return (Value){.number = own->time->of[figure],
+                   .at_least = is_wait && table_rank(table, own->place.rank)->waits_are_bounds};
 }
 
 static Value get_stack(const Table *table, const void *row, size_t argument)
@@ -28,32 +29,73 @@ static Value get_position(const Table *table, const void *row, size_t which)
     const Rank *rank = table_rank(table, ((const TimeRow *)row)->place.rank);
     if (which >= GUESSED)
         return number_value(which == GUESSED ? rank->id_guessed : rank->waits_are_bounds);
-    return id_value(!table->job->stages || !rank->digest->comm.ops.count ? -1 : (int64_t)(which == STAGE ? rank->stage : rank->replica));
+    return id_value(!table->job->stages || !rank->digest->comm.ops.count
+                        ? -1
+                        : (int64_t)(which == STAGE ? rank->stage : rank->replica));
 }
 
 #define POSITION_COLUMNS(fit)                                                                      \
-    {"stage", "PP", TYPE_ID, fit, "Pipeline stage; ranks of one stage are each other's peers.", STAGE, get_position}, \
-    {"replica", "DP", TYPE_ID, fit, "Data-parallel replica.", REPLICA, get_position}
+    {"stage",                                                                                      \
+     "PP",                                                                                         \
+     TYPE_ID,                                                                                      \
+     fit,                                                                                          \
+     "Pipeline stage; ranks of one stage are each other's peers.",                                 \
+     STAGE,                                                                                        \
+     get_position},                                                                                \
+    {                                                                                              \
+        "replica", "DP", TYPE_ID, fit, "Data-parallel replica.", REPLICA, get_position             \
+    }
 
-#define FIGURE(key, title, fit, figure, help) {key, title, TYPE_TIME, fit, help, FIGURE_##figure, get_figure}
-#define FIGURE_COLUMNS(length_fit)                                                                             \
-    FIGURE("delay_us", "Delays others", FIT_ALWAYS, DELAY, "Step time that this rank costs the job. Each member of a culprit set shows the set's saving."), \
-    FIGURE("step_us", "Length", length_fit, STEP, "Length of the step on the host; the device's span where there is no marker or only a summary."), \
-    FIGURE("computing_us", "Compute", FIT_ALWAYS, COMPUTING, "Time in which a kernel runs."),     \
-    FIGURE("exposed_wait_us", "Wait", FIT_80, EXPOSED_WAIT, "The part of exposed communication spent waiting for a peer; + marks a lower bound."), \
-    FIGURE("exposed_us", "Exposed", FIT_WIDE, EXPOSED, "Communication that no kernel overlaps: the profiler's Communication (Not Overlapped)."), \
-    FIGURE("free_us", "Free", FIT_80, FREE, "Time between the step's first and last op in which nothing computes or communicates."), \
-    FIGURE("preparing_us", "Preparing", FIT_WIDE, PREPARING, "From the step's start on the host to its first op on the device."), \
-    FIGURE("communication_us", "Comm", FIT_WIDEST, COMMUNICATION, "Time in which a communication op runs, waiting included."), \
-    FIGURE("overlapped_us", "Overlap", FIT_WIDEST, OVERLAPPED, "Communication that a kernel overlaps."), \
-    FIGURE("peer_wait_us", "Peer wait", FIT_WIDEST, PEER_WAIT, "Sum of the communication ops' waits for peers, overlapped or not."), \
-    FIGURE("transfer_us", "Transfer", FIT_WIDEST, TRANSFER, "Sum of the rest of those ops' time."), \
-    FIGURE("bubble_us", "Bubble", FIT_WIDEST, BUBBLE, "Sum of the receive ops, as the profiler counts it; batchSendRecv is not included."), \
-    FIGURE("stage_us", "Stage", FIT_WIDEST, STAGE, "The device's span less Bubble."),             \
-    FIGURE("memcpy_us", "Copies", FIT_WIDEST, MEMCPY, "Sum of the asynchronous memory copies."),  \
-    FIGURE("memcpy_exposed_us", "Copy exp.", FIT_WIDEST, MEMCPY_EXPOSED, "The part of those in which nothing computes or communicates."), \
-    {"wait_is_bound", "Bound", TYPE_FLAG, FIT_SCRIPTS, "Group members may be missing, so the waits are at least these.", BOUND, get_position}, \
-    {"split", "", TYPE_STACK, FIT_ALWAYS, "Compute, exposed transfer, exposed wait, and idle time.", 0, get_stack}
+#define FIGURE(key, title, fit, figure, help)                                                      \
+    {                                                                                              \
+        key, title, TYPE_TIME, fit, help, FIGURE_##figure, get_figure                              \
+    }
+#define FIGURE_COLUMNS(length_fit)                                                                 \
+    FIGURE("delay_us", "Delays others", FIT_ALWAYS, DELAY,                                         \
+           "Step time that this rank costs the job. Each member of a culprit set shows the set's " \
+           "saving."),                                                                             \
+        FIGURE("step_us", "Length", length_fit, STEP,                                              \
+               "Length of the step on the host; the device's span where there is no marker or "    \
+               "only a summary."),                                                                 \
+        FIGURE("computing_us", "Compute", FIT_ALWAYS, COMPUTING, "Time in which a kernel runs."),  \
+        FIGURE(                                                                                    \
+            "exposed_wait_us", "Wait", FIT_80, EXPOSED_WAIT,                                       \
+            "The part of exposed communication spent waiting for a peer; + marks a lower bound."), \
+        FIGURE("exposed_us", "Exposed", FIT_WIDE, EXPOSED,                                         \
+               "Communication that no kernel overlaps: the profiler's Communication (Not "         \
+               "Overlapped)."),                                                                    \
+        FIGURE("free_us", "Free", FIT_80, FREE,                                                    \
+               "Time between the step's first and last op in which nothing computes or "           \
+               "communicates."),                                                                   \
+        FIGURE("preparing_us", "Preparing", FIT_WIDE, PREPARING,                                   \
+               "From the step's start on the host to its first op on the device."),                \
+        FIGURE("communication_us", "Comm", FIT_WIDEST, COMMUNICATION,                              \
+               "Time in which a communication op runs, waiting included."),                        \
+        FIGURE("overlapped_us", "Overlap", FIT_WIDEST, OVERLAPPED,                                 \
+               "Communication that a kernel overlaps."),                                           \
+        FIGURE("peer_wait_us", "Peer wait", FIT_WIDEST, PEER_WAIT,                                 \
+               "Sum of the communication ops' waits for peers, overlapped or not."),               \
+        FIGURE("transfer_us", "Transfer", FIT_WIDEST, TRANSFER,                                    \
+               "Sum of the rest of those ops' time."),                                             \
+        FIGURE(                                                                                    \
+            "bubble_us", "Bubble", FIT_WIDEST, BUBBLE,                                             \
+            "Sum of the receive ops, as the profiler counts it; batchSendRecv is not included."),  \
+        FIGURE("stage_us", "Stage", FIT_WIDEST, STAGE, "The device's span less Bubble."),          \
+        FIGURE("memcpy_us", "Copies", FIT_WIDEST, MEMCPY,                                          \
+               "Sum of the asynchronous memory copies."),                                          \
+        FIGURE("memcpy_exposed_us", "Copy exp.", FIT_WIDEST, MEMCPY_EXPOSED,                       \
+               "The part of those in which nothing computes or communicates."),                    \
+        {"wait_is_bound",                                                                          \
+         "Bound",                                                                                  \
+         TYPE_FLAG,                                                                                \
+         FIT_SCRIPTS,                                                                              \
+         "Group members may be missing, so the waits are at least these.",                         \
+         BOUND,                                                                                    \
+         get_position},                                                                            \
+    {                                                                                              \
+        "split", "", TYPE_STACK, FIT_ALWAYS,                                                       \
+            "Compute, exposed transfer, exposed wait, and idle time.", 0, get_stack                \
+    }
 
 static void scale_bars(Table *table)
 {
@@ -61,7 +103,8 @@ static void scale_bars(Table *table)
     int64_t longest = 0;
     for (size_t i = 0; i < table->count; i++) {
         const int64_t *figure = rows[i].time->of;
-        longest = max64(longest, max64(figure[FIGURE_STEP], max64(0, figure[FIGURE_STAGE]) + max64(0, figure[FIGURE_BUBBLE])));
+        longest = max64(longest, max64(figure[FIGURE_STEP], max64(0, figure[FIGURE_STAGE]) +
+                                                                max64(0, figure[FIGURE_BUBBLE])));
     }
     for (size_t i = 0; i < table->count; i++)
         rows[i].longest = longest;
@@ -72,36 +115,62 @@ static bool build_ranks(Table *table, Error *error)
     (void)error;
     for (uint32_t rank = 0; rank < table->job->ranks.count; rank++)
         if (table_has_rank(table, rank))
-            table_add(table, &(TimeRow){{rank, NONE, NONE, NONE}, &table_rank(table, rank)->mean, 0});
+            table_add(table,
+                      &(TimeRow){{rank, NONE, NONE, NONE}, &table_rank(table, rank)->mean, 0});
     scale_bars(table);
     return true;
 }
 
 static const Column rank_columns[] = {
-    RANK_COLUMN, HOST_COLUMN(FIT_80), DEVICE_COLUMN(FIT_WIDE), POSITION_COLUMNS(FIT_WIDE), FIGURE_COLUMNS(FIT_WIDE),
-    {"rank_guessed", "Guessed", TYPE_FLAG, FIT_SCRIPTS, "Whether the file names no rank.", GUESSED, get_position},
+    RANK_COLUMN,
+    HOST_COLUMN(FIT_80),
+    DEVICE_COLUMN(FIT_WIDE),
+    POSITION_COLUMNS(FIT_WIDE),
+    FIGURE_COLUMNS(FIT_WIDE),
+    {"rank_guessed", "Guessed", TYPE_FLAG, FIT_SCRIPTS, "Whether the file names no rank.", GUESSED,
+     get_position},
 };
 
-const TableDef ranks_table = {"ranks", "Ranks", "Each rank's mean step, by the delay that it causes others", COLUMNS(rank_columns),
-                              sizeof(TimeRow), FROM_JOB, 0, build_ranks, place_first, .order = "delay_us"};
+const TableDef ranks_table = {"ranks",
+                              "Ranks",
+                              "Each rank's mean step, by the delay that it causes others",
+                              COLUMNS(rank_columns),
+                              sizeof(TimeRow),
+                              FROM_JOB,
+                              0,
+                              build_ranks,
+                              place_first,
+                              .order = "delay_us"};
 
 static bool build_steps(Table *table, Error *error)
 {
     (void)error;
     for (uint32_t index = 0; index < table->job->ranks.count; index++) {
         const Rank *rank = table_rank(table, index);
-        for (uint32_t step = 0; table_has_rank(table, index) && step < rank->digest->steps.count; step++)
+        for (uint32_t step = 0; table_has_rank(table, index) && step < rank->digest->steps.count;
+             step++)
             if (table_has_step(table, index, step))
-                table_add(table, &(TimeRow){{index, step, NONE, NONE}, &job_step(table->job, rank, step)->time, 0});
+                table_add(table, &(TimeRow){{index, step, NONE, NONE},
+                                            &job_step(table->job, rank, step)->time,
+                                            0});
     }
     scale_bars(table);
     return true;
 }
 
-static const Column step_columns[] = {RANK_COLUMN, DEVICE_COLUMN(FIT_WIDE), STEP_COLUMN, FIGURE_COLUMNS(FIT_80)};
+static const Column step_columns[] = {RANK_COLUMN, DEVICE_COLUMN(FIT_WIDE), STEP_COLUMN,
+                                      FIGURE_COLUMNS(FIT_80)};
 
-const TableDef steps_table = {"steps", "Steps", "Where each step's time went on each rank", COLUMNS(step_columns),
-                              sizeof(TimeRow), FROM_JOB, 0, build_steps, place_first, .top = "step_us"};
+const TableDef steps_table = {"steps",
+                              "Steps",
+                              "Where each step's time went on each rank",
+                              COLUMNS(step_columns),
+                              sizeof(TimeRow),
+                              FROM_JOB,
+                              0,
+                              build_steps,
+                              place_first,
+                              .top = "step_us"};
 
 const Column *figure_column(Figure figure)
 {
@@ -118,9 +187,23 @@ static Value get_heat(const Table *table, const void *row, size_t argument)
 }
 
 static const Column heat_columns[] = {
-    RANK_COLUMN, STEP_COLUMN, HOST_COLUMN(FIT_80), DEVICE_COLUMN(FIT_80), POSITION_COLUMNS(FIT_80),
-    {"value_us", "Value", TYPE_TIME, FIT_ALWAYS, "The chosen figure of `steps` (--figure KEY); at first, the delay caused.", 0, get_heat},
+    RANK_COLUMN,
+    STEP_COLUMN,
+    HOST_COLUMN(FIT_80),
+    DEVICE_COLUMN(FIT_80),
+    POSITION_COLUMNS(FIT_80),
+    {"value_us", "Value", TYPE_TIME, FIT_ALWAYS,
+     "The chosen figure of `steps` (--figure KEY); at first, the delay caused.", 0, get_heat},
 };
 
-const TableDef heatmap_table = {"heatmap", "Heat map", "One figure for every rank and step, with the rank's place in the job",
-                                COLUMNS(heat_columns), sizeof(TimeRow), FROM_JOB, 0, build_steps, place_first, .top = "value_us"};
+const TableDef heatmap_table = {
+    "heatmap",
+    "Heat map",
+    "One figure for every rank and step, with the rank's place in the job",
+    COLUMNS(heat_columns),
+    sizeof(TimeRow),
+    FROM_JOB,
+    0,
+    build_steps,
+    place_first,
+    .top = "value_us"};

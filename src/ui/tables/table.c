@@ -3,19 +3,27 @@
 static bool acquire_trace(Table *table, uint32_t step, Error *error)
 {
     const Rank *rank = table_rank(table, table->scope.rank);
-    ReadRequest request = {table->def->origin == FROM_OPS && table->scope.finding == NONE ? DEPTH_OPS : DEPTH_FULL,
-                           step == NONE ? UNKNOWN : rank->digest->steps.items[step].device_start, false, table->progress};
-    request.whole_host = table->def->origin == FROM_HOST &&
-                         (step == NONE || rank->digest->steps.items[step].op_count > HOST_WINDOW_OPS / 2);
+    ReadRequest request = {
+        table->def->origin == FROM_OPS && table->scope.finding == NONE ? DEPTH_OPS : DEPTH_FULL,
+        step == NONE ? UNKNOWN : rank->digest->steps.items[step].device_start, false,
+        table->progress};
+    request.whole_host =
+        table->def->origin == FROM_HOST &&
+        (step == NONE || rank->digest->steps.items[step].op_count > HOST_WINDOW_OPS / 2);
     table->trace = details_acquire(table->workspace->details, rank, &request, error);
     return table->trace;
 }
 
-Table *table_build(const TableDef *def, Workspace *workspace, const Job *job, Scope scope, Progress *progress, Error *error)
+Table *table_build(const TableDef *def, Workspace *workspace, const Job *job, Scope scope,
+                   Progress *progress, Error *error)
 {
     Table *table = NEW(Table, 1);
-    *table = (Table){def, workspace, job, scope, workspace->options.steps, {scope.step, scope.step}, UNKNOWN, progress, .trace = NULL};
-    uint32_t step = scope.one_step && scope.rank != NONE ? rank_find_step(table_rank(table, scope.rank), scope.step) : NONE;
+    *table = (Table){
+        def,     workspace, job,          scope, workspace->options.steps, {scope.step, scope.step},
+        UNKNOWN, progress,  .trace = NULL};
+    uint32_t step = scope.one_step && scope.rank != NONE
+                        ? rank_find_step(table_rank(table, scope.rank), scope.step)
+                        : NONE;
     if (step != NONE)
         table->step_start = table_rank(table, scope.rank)->digest->steps.items[step].step.start;
     if (scope.one_step)
@@ -23,7 +31,8 @@ Table *table_build(const TableDef *def, Workspace *workspace, const Job *job, Sc
     bool ok = !is_per_rank(def) || acquire_trace(table, step, error);
     uint32_t lacking = table->trace ? def->needs & ~table->trace->identity.content : 0;
     if (lacking)
-        table->note = intern(content_advice(table->trace->identity.content & HAS_OPS ? lacking : HAS_OPS));
+        table->note =
+            intern(content_advice(table->trace->identity.content & HAS_OPS ? lacking : HAS_OPS));
     else
         ok = ok && def->build(table, error);
     table->progress = NULL;
@@ -90,7 +99,8 @@ bool table_has_rank(const Table *table, uint32_t rank)
 
 bool table_has_step(const Table *table, uint32_t rank, uint32_t step)
 {
-    return !table->steps.count || selection_has(&table->steps, table_rank(table, rank)->digest->steps.items[step].step.id);
+    return !table->steps.count ||
+           selection_has(&table->steps, table_rank(table, rank)->digest->steps.items[step].step.id);
 }
 
 static const Rank *rank_of_row(const Table *table, const void *row)
@@ -113,7 +123,10 @@ Value get_step(const Table *table, const void *row, size_t argument)
 {
     (void)argument;
     Place place = table->def->place(table, row);
-    return number_value(place.step == NONE ? UNKNOWN : table_rank(table, place.rank)->digest->steps.items[place.step].step.id);
+    return number_value(
+        place.step == NONE
+            ? UNKNOWN
+            : table_rank(table, place.rank)->digest->steps.items[place.step].step.id);
 }
 
 Value get_device(const Table *table, const void *row, size_t argument)

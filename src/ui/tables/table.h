@@ -5,7 +5,13 @@
 #include "ui/tables/value.h"
 #include "ui/workspace.h"
 
-typedef enum { AGAINST_DEFAULT, AGAINST_PEERS, AGAINST_RANK, AGAINST_STEPS, AGAINST_BASELINE } Against;
+typedef enum {
+    AGAINST_DEFAULT,
+    AGAINST_PEERS,
+    AGAINST_RANK,
+    AGAINST_STEPS,
+    AGAINST_BASELINE
+} Against;
 
 /* What a table is about, within the ranks and steps that the workspace selects. */
 typedef struct {
@@ -19,11 +25,12 @@ typedef struct {
     Str group;        /* only ops of this group, or 0 */
     Against against;
     bool ignores_baseline; /* when choosing the default */
-    int32_t other_rank; /* id, for AGAINST_RANK */
-    Figure figure;      /* of the heat map */
+    int32_t other_rank;    /* id, for AGAINST_RANK */
+    Figure figure;         /* of the heat map */
 } Scope;
 
-#define WHOLE_JOB ((Scope){.rank = NONE, .op = NONE, .comm_op = NONE, .finding = NONE, .figure = FIGURE_DELAY})
+#define WHOLE_JOB                                                                                  \
+    ((Scope){.rank = NONE, .op = NONE, .comm_op = NONE, .finding = NONE, .figure = FIGURE_DELAY})
 
 /* What a row is about. Each part may be NONE. */
 typedef struct {
@@ -91,7 +98,8 @@ struct Table {
 };
 
 /* NULL on failure. A table of one rank at a time needs a rank in its scope. */
-Table *table_build(const TableDef *def, Workspace *workspace, const Job *job, Scope scope, Progress *progress, Error *error);
+Table *table_build(const TableDef *def, Workspace *workspace, const Job *job, Scope scope,
+                   Progress *progress, Error *error);
 void table_free(Table *table);
 /* Appends a row; `row` may be NULL for a zeroed one. The result lasts until the next call. */
 void *table_add(Table *table, const void *row);
@@ -102,7 +110,8 @@ const Column *table_column(const TableDef *def, const char *key);
 
 static inline const void *table_row(const Table *table, size_t row)
 {
-    return table->rows + row * (table->frozen ? table->def->column_count * sizeof(Value) : table->def->row_size);
+    return table->rows +
+           row * (table->frozen ? table->def->column_count * sizeof(Value) : table->def->row_size);
 }
 
 static inline bool is_per_rank(const TableDef *def)
@@ -133,10 +142,26 @@ Place place_first(const Table *table, const void *row);
 /* A moment on a rank's clock, shown from the start of the scope's step or of the capture. */
 Value stamp_value(const Table *table, uint32_t rank, int64_t time);
 
-#define RANK_COLUMN {"rank", "Rank", TYPE_RANK, FIT_ALWAYS, "Global rank; ? marks one guessed from host and device.", 0, get_rank}
-#define STEP_COLUMN {"step", "Step", TYPE_STEP, FIT_80, "Step id; null, or \"whole\", where the capture marks none.", 0, get_step}
-#define DEVICE_COLUMN(fit) {"device", "Dev", TYPE_ID, fit, "Device number on its host.", 0, get_device}
-#define HOST_COLUMN(fit) {"host", "Host", TYPE_TEXT, fit, "Name of the machine.", 0, get_host}
-#define START_HELP "Start on the rank's own clock: epoch nanoseconds, shown from the start of the step or capture."
+#define RANK_COLUMN                                                                                \
+    {                                                                                              \
+        "rank", "Rank", TYPE_RANK, FIT_ALWAYS,                                                     \
+            "Global rank; ? marks one guessed from host and device.", 0, get_rank                  \
+    }
+#define STEP_COLUMN                                                                                \
+    {                                                                                              \
+        "step", "Step", TYPE_STEP, FIT_80,                                                         \
+            "Step id; null, or \"whole\", where the capture marks none.", 0, get_step              \
+    }
+#define DEVICE_COLUMN(fit)                                                                         \
+    {                                                                                              \
+        "device", "Dev", TYPE_ID, fit, "Device number on its host.", 0, get_device                 \
+    }
+#define HOST_COLUMN(fit)                                                                           \
+    {                                                                                              \
+        "host", "Host", TYPE_TEXT, fit, "Name of the machine.", 0, get_host                        \
+    }
+#define START_HELP                                                                                 \
+    "Start on the rank's own clock: epoch nanoseconds, shown from the start of the step or "       \
+    "capture."
 
 #endif

@@ -6,10 +6,11 @@
 #include "analysis/host_stats.h"
 #include "ui/tables/table.h"
 
-extern const TableDef ranks_table, steps_table, heatmap_table, ops_table, op_types_table, op_table, timeline_table,
-    comm_table, groups_table, links_table, hosts_table, path_table, path_totals_table, gaps_table, gap_causes_table,
-    compare_table, host_calls_table, modules_table, memory_table, memory_peak_table, clock_table, stragglers_table,
-    findings_table, rules_table, capture_table;
+extern const TableDef ranks_table, steps_table, heatmap_table, ops_table, op_types_table, op_table,
+    timeline_table, comm_table, groups_table, links_table, hosts_table, path_table,
+    path_totals_table, gaps_table, gap_causes_table, compare_table, host_calls_table, modules_table,
+    memory_table, memory_peak_table, clock_table, stragglers_table, findings_table, rules_table,
+    capture_table;
 
 /* Ends with NULL. */
 extern const TableDef *const all_tables[];

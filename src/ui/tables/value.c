@@ -42,21 +42,31 @@ void value_show(ValueType type, const Value *value, Text *out)
     switch (type) {
     case TYPE_TEXT:
     case TYPE_PRIORITY: show_text(value, out); break;
-    case TYPE_RANKS: text_add_ranges(out, value->ranks->items, value->ranks->count, MOST_RUNS); break;
+    case TYPE_RANKS:
+        text_add_ranges(out, value->ranks->items, value->ranks->count, MOST_RUNS);
+        break;
     case TYPE_FLAG: text_add(out, value->number ? "yes" : "no"); break;
-    case TYPE_STAMP: text_addf(out, "%.3f ms", (double)(value->number - value->since) / (double)MILLISECOND); break;
-    case TYPE_DELTA: text_addf(out, "%s%s", value->number > 0 ? "+" : "", duration_text(value->number).text); break;
+    case TYPE_STAMP:
+        text_addf(out, "%.3f ms", (double)(value->number - value->since) / (double)MILLISECOND);
+        break;
+    case TYPE_DELTA:
+        text_addf(out, "%s%s", value->number > 0 ? "+" : "", duration_text(value->number).text);
+        break;
     case TYPE_TIME:
         text_add(out, duration_text(value->number).text);
         text_add(out, value->at_least ? "+" : "");
         break;
     case TYPE_BYTES: text_add(out, bytes_text(value->number).text); break;
-    case TYPE_REAL: text_addf(out, "%.*f", value->real == rint(value->real) ? 0 : fabs(value->real) < 1 ? 3 : 1, value->real); break;
+    case TYPE_REAL:
+        text_addf(out, "%.*f",
+                  value->real == rint(value->real) ? 0
+                  : fabs(value->real) < 1          ? 3
+                                                   : 1,
+                  value->real);
+        break;
     case TYPE_RATIO: text_add(out, percent_text(value->real).text); break;
     case TYPE_BAR:
     case TYPE_STACK: break;
-    default:
-        text_add_integer(out, value->number);
-        text_add(out, value->guessed ? "?" : "");
+    default: text_add_integer(out, value->number); text_add(out, value->guessed ? "?" : "");
     }
 }

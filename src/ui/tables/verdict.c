@@ -38,7 +38,22 @@ static void describe_straggler(const Table *table, const void *row, Text *text)
         text->bytes[--text->length] = '\0';
 }
 
-enum { RANKS, CAUSE, GUESSED, PATTERN, SAVING, SHARE, ALONE, METHOD, REPLAY_ERROR, SUMMARY, PRIORITY, RULE, ADVICE, EXPLAINS };
+enum {
+    RANKS,
+    CAUSE,
+    GUESSED,
+    PATTERN,
+    SAVING,
+    SHARE,
+    ALONE,
+    METHOD,
+    REPLAY_ERROR,
+    SUMMARY,
+    PRIORITY,
+    RULE,
+    ADVICE,
+    EXPLAINS
+};
 
 static Value get_straggler(const Table *table, const void *row, size_t field)
 {
@@ -53,7 +68,8 @@ static Value get_straggler(const Table *table, const void *row, size_t field)
     case SHARE: return real_value(ratio_of(straggler->saving, table->job->step_time));
     case ALONE: return number_value(straggler->saving_alone);
     case METHOD: return str_value(intern(straggler->replayed ? "replay" : "waits"));
-    case REPLAY_ERROR: return real_value(straggler->replayed ? table->job->replay_error : ratio_of(0, 0));
+    case REPLAY_ERROR:
+        return real_value(straggler->replayed ? table->job->replay_error : ratio_of(0, 0));
     default: describe_straggler(table, row, &summary); return str_value(text_finish(&summary));
     }
 }
@@ -64,20 +80,44 @@ static Place place_straggler(const Table *table, const void *row)
 }
 
 static const Column straggler_columns[] = {
-    {"ranks", "Ranks", TYPE_RANKS, FIT_ALWAYS, "The culprit: one rank, or a set with one fault.", RANKS, get_straggler},
-    {"cause", "Cause", TYPE_TEXT, FIT_ALWAYS, "device (the same work runs slower), workload (more or bigger work), host (the device starves), network (slow transfers with nobody late) or unknown (its data is missing).", CAUSE, get_straggler},
-    {"cause_guessed", "Guess", TYPE_FLAG, FIT_80, "Whether the cause rests on a pattern rather than on shapes.", GUESSED, get_straggler},
-    {"pattern", "Pattern", TYPE_TEXT, FIT_80, "rank, ranks, host, replica, stage, link, or wandering (a different rank each step).", PATTERN, get_straggler},
-    {"saving_us", "Saving", TYPE_TIME, FIT_ALWAYS, "Step time saved with it made normal. Culprits that mask each other share what fixing all would save.", SAVING, get_straggler},
+    {"ranks", "Ranks", TYPE_RANKS, FIT_ALWAYS, "The culprit: one rank, or a set with one fault.",
+     RANKS, get_straggler},
+    {"cause", "Cause", TYPE_TEXT, FIT_ALWAYS,
+     "device (the same work runs slower), workload (more or bigger work), host (the device "
+     "starves), network (slow transfers with nobody late) or unknown (its data is missing).",
+     CAUSE, get_straggler},
+    {"cause_guessed", "Guess", TYPE_FLAG, FIT_80,
+     "Whether the cause rests on a pattern rather than on shapes.", GUESSED, get_straggler},
+    {"pattern", "Pattern", TYPE_TEXT, FIT_80,
+     "rank, ranks, host, replica, stage, link, or wandering (a different rank each step).", PATTERN,
+     get_straggler},
+    {"saving_us", "Saving", TYPE_TIME, FIT_ALWAYS,
+     "Step time saved with it made normal. Culprits that mask each other share what fixing all "
+     "would save.",
+     SAVING, get_straggler},
     {"share", "Share", TYPE_RATIO, FIT_80, "Of the step.", SHARE, get_straggler},
-    {"saving_alone_us", "Alone", TYPE_TIME, FIT_80, "Step time saved if no other culprit is fixed.", ALONE, get_straggler},
-    {"method", "Method", TYPE_TEXT, FIT_WIDE, "replay; or waits for a rank that is not loaded, where the saving is the longest exposed wait for it, an upper bound.", METHOD, get_straggler},
-    {"replay_error", "Replay error", TYPE_RATIO, FIT_80, "How far a replay with nothing changed misses the recorded time.", REPLAY_ERROR, get_straggler},
+    {"saving_alone_us", "Alone", TYPE_TIME, FIT_80, "Step time saved if no other culprit is fixed.",
+     ALONE, get_straggler},
+    {"method", "Method", TYPE_TEXT, FIT_WIDE,
+     "replay; or waits for a rank that is not loaded, where the saving is the longest exposed wait "
+     "for it, an upper bound.",
+     METHOD, get_straggler},
+    {"replay_error", "Replay error", TYPE_RATIO, FIT_80,
+     "How far a replay with nothing changed misses the recorded time.", REPLAY_ERROR,
+     get_straggler},
     {"summary", "Summary", TYPE_TEXT, FIT_WIDEST, "The verdict in words.", SUMMARY, get_straggler},
 };
 
-const TableDef stragglers_table = {"stragglers", "Stragglers", "Who slows the job, why, and what it costs", COLUMNS(straggler_columns), sizeof(uint32_t),
-                                   FROM_JOB, 0, build_stragglers, place_straggler, .describe = describe_straggler};
+const TableDef stragglers_table = {"stragglers",
+                                   "Stragglers",
+                                   "Who slows the job, why, and what it costs",
+                                   COLUMNS(straggler_columns),
+                                   sizeof(uint32_t),
+                                   FROM_JOB,
+                                   0,
+                                   build_stragglers,
+                                   place_straggler,
+                                   .describe = describe_straggler};
 
 static const Finding *finding_of(const Table *table, const void *row)
 {
@@ -97,9 +137,13 @@ static bool build_findings(Table *table, Error *error)
     size_t lacking = 0;
     for (size_t i = 0; advice && i < rule_count(); i++) {
         lacking += advice->outcomes[i].ranks_lacking == table->job->ranks.count;
-        silent += !advice->outcomes[i].findings && advice->outcomes[i].ranks_lacking < table->job->ranks.count;
+        silent += !advice->outcomes[i].findings &&
+                  advice->outcomes[i].ranks_lacking < table->job->ranks.count;
     }
-    table->note = advice ? intern_format("Of %zu rules, %zu found nothing and %zu lacked data; the rules table lists them.", rule_count(), silent, lacking) : intern(pending);
+    table->note = advice ? intern_format("Of %zu rules, %zu found nothing and %zu lacked data; the "
+                                         "rules table lists them.",
+                                         rule_count(), silent, lacking)
+                         : intern(pending);
     return true;
 }
 
@@ -107,7 +151,9 @@ static Value get_finding(const Table *table, const void *row, size_t field)
 {
     const Finding *finding = finding_of(table, row);
     switch (field) {
-    case PRIORITY: return (Value){.number = finding->priority, .text = intern(priority_name(finding->priority))};
+    case PRIORITY:
+        return (Value){.number = finding->priority,
+                       .text = intern(priority_name(finding->priority))};
     case SAVING: return number_value(finding->cost);
     case SHARE: return real_value(ratio_of(finding->cost, table->job->step_time));
     case RANKS: return (Value){.ranks = &finding->ranks};
@@ -120,7 +166,8 @@ static Value get_finding(const Table *table, const void *row, size_t field)
 
 static void describe_finding(const Table *table, const void *row, Text *text)
 {
-    text_addf(text, "%s. %s", str_text(finding_of(table, row)->summary), str_text(finding_of(table, row)->advice));
+    text_addf(text, "%s. %s", str_text(finding_of(table, row)->summary),
+              str_text(finding_of(table, row)->advice));
 }
 
 static Place place_finding(const Table *table, const void *row)
@@ -131,18 +178,33 @@ static Place place_finding(const Table *table, const void *row)
 }
 
 static const Column finding_columns[] = {
-    {"priority", "Priority", TYPE_PRIORITY, FIT_ALWAYS, "high is 5% of the step or more, medium 3% or more, low the rest or an unknown cost.", PRIORITY, get_finding},
-    {"cost_us", "Cost", TYPE_TIME, FIT_ALWAYS, "Step time that fixing it would save, by a replay; not the time that it occupies.", SAVING, get_finding},
+    {"priority", "Priority", TYPE_PRIORITY, FIT_ALWAYS,
+     "high is 5% of the step or more, medium 3% or more, low the rest or an unknown cost.",
+     PRIORITY, get_finding},
+    {"cost_us", "Cost", TYPE_TIME, FIT_ALWAYS,
+     "Step time that fixing it would save, by a replay; not the time that it occupies.", SAVING,
+     get_finding},
     {"share", "Share", TYPE_RATIO, FIT_WIDE, "Of the step.", SHARE, get_finding},
     {"ranks", "Ranks", TYPE_RANKS, FIT_80, "The ranks that have it.", RANKS, get_finding},
     {"rule", "Rule", TYPE_TEXT, FIT_WIDE, "Id of the rule.", RULE, get_finding},
-    {"summary", "Finding", TYPE_TEXT, FIT_ALWAYS, "What was seen, on the rank where it is worst.", SUMMARY, get_finding},
+    {"summary", "Finding", TYPE_TEXT, FIT_ALWAYS, "What was seen, on the rank where it is worst.",
+     SUMMARY, get_finding},
     {"advice", "Advice", TYPE_TEXT, FIT_SCRIPTS, "What to do.", ADVICE, get_finding},
-    {"is_verdict", "Verdict", TYPE_FLAG, FIT_SCRIPTS, "Whether it is a straggler of the verdict, or the cause of one.", EXPLAINS, get_finding},
+    {"is_verdict", "Verdict", TYPE_FLAG, FIT_SCRIPTS,
+     "Whether it is a straggler of the verdict, or the cause of one.", EXPLAINS, get_finding},
 };
 
-const TableDef findings_table = {"findings", "Findings", "The advisor's findings on all ranks, by the time that a fix would save", COLUMNS(finding_columns),
-                                 sizeof(uint32_t), FROM_ADVICE, 0, build_findings, place_finding, .describe = describe_finding};
+const TableDef findings_table = {
+    "findings",
+    "Findings",
+    "The advisor's findings on all ranks, by the time that a fix would save",
+    COLUMNS(finding_columns),
+    sizeof(uint32_t),
+    FROM_ADVICE,
+    0,
+    build_findings,
+    place_finding,
+    .describe = describe_finding};
 
 typedef struct {
     Str rule, needs, trigger, cost, outcome, detail;
@@ -164,7 +226,9 @@ static bool build_rules(Table *table, Error *error)
     const Advice *advice = table->workspace->advice;
     for (size_t i = 0; i < rule_count(); i++) {
         const Rule *rule = rule_at(i);
-        RuleRow *row = table_add(table, &(RuleRow){intern(rule->id), list_needs(rule->needs), intern(rule->trigger), intern(rule->cost), 0, 0});
+        RuleRow *row =
+            table_add(table, &(RuleRow){intern(rule->id), list_needs(rule->needs),
+                                        intern(rule->trigger), intern(rule->cost), 0, 0});
         const Outcome *outcome = advice ? &advice->outcomes[i] : NULL;
         if (!outcome)
             continue;
@@ -173,7 +237,9 @@ static bool build_rules(Table *table, Error *error)
         if (none)
             row->detail = intern(content_advice(outcome->lacking));
         else if (outcome->ranks_lacking)
-            row->detail = intern_format("On %zu rank%s: %s", outcome->ranks_lacking, plural(outcome->ranks_lacking), content_advice(outcome->lacking));
+            row->detail =
+                intern_format("On %zu rank%s: %s", outcome->ranks_lacking,
+                              plural(outcome->ranks_lacking), content_advice(outcome->lacking));
     }
     table->note = table->job && !advice ? intern(pending) : 0;
     return true;
@@ -183,22 +249,38 @@ static void describe_rule(const Table *table, const void *row, Text *text)
 {
     (void)table;
     const RuleRow *rule = row;
-    text_addf(text, "%s%s%s Cost: %s.", str_text(rule->detail), rule->detail ? " " : "", str_text(rule->trigger), str_text(rule->cost));
+    text_addf(text, "%s%s%s Cost: %s.", str_text(rule->detail), rule->detail ? " " : "",
+              str_text(rule->trigger), str_text(rule->cost));
 }
 
 static bool needs_capture(const Table *table, const Column *column)
 {
-    return table->job || (column->argument != offsetof(RuleRow, outcome) && column->argument != offsetof(RuleRow, detail));
+    return table->job || (column->argument != offsetof(RuleRow, outcome) &&
+                          column->argument != offsetof(RuleRow, detail));
 }
 
 static const Column rule_columns[] = {
     {"rule", "Rule", TYPE_TEXT, FIT_ALWAYS, "Its id.", offsetof(RuleRow, rule), NULL},
-    {"outcome", "Outcome", TYPE_TEXT, FIT_ALWAYS, "On the given capture: found, found nothing, or lacked data.", offsetof(RuleRow, outcome), NULL},
-    {"needs", "Needs", TYPE_TEXT, FIT_80, "What a capture must hold for it.", offsetof(RuleRow, needs), NULL},
-    {"thresholds", "Fires when", TYPE_TEXT, FIT_WIDEST, "Its trigger and thresholds.", offsetof(RuleRow, trigger), NULL},
-    {"cost", "Cost", TYPE_TEXT, FIT_SCRIPTS, "What the replay takes out of the step.", offsetof(RuleRow, cost), NULL},
-    {"detail", "Missing", TYPE_TEXT, FIT_WIDE, "The profiler setting that would supply what it lacks.", offsetof(RuleRow, detail), NULL},
+    {"outcome", "Outcome", TYPE_TEXT, FIT_ALWAYS,
+     "On the given capture: found, found nothing, or lacked data.", offsetof(RuleRow, outcome),
+     NULL},
+    {"needs", "Needs", TYPE_TEXT, FIT_80, "What a capture must hold for it.",
+     offsetof(RuleRow, needs), NULL},
+    {"thresholds", "Fires when", TYPE_TEXT, FIT_WIDEST, "Its trigger and thresholds.",
+     offsetof(RuleRow, trigger), NULL},
+    {"cost", "Cost", TYPE_TEXT, FIT_SCRIPTS, "What the replay takes out of the step.",
+     offsetof(RuleRow, cost), NULL},
+    {"detail", "Missing", TYPE_TEXT, FIT_WIDE,
+     "The profiler setting that would supply what it lacks.", offsetof(RuleRow, detail), NULL},
 };
 
-const TableDef rules_table = {"rules", "Rules", "The advisor's rules, and with a capture each one's outcome", COLUMNS(rule_columns), sizeof(RuleRow),
-                              FROM_ADVICE, 0, build_rules, .describe = describe_rule, .applies = needs_capture};
+const TableDef rules_table = {"rules",
+                              "Rules",
+                              "The advisor's rules, and with a capture each one's outcome",
+                              COLUMNS(rule_columns),
+                              sizeof(RuleRow),
+                              FROM_ADVICE,
+                              0,
+                              build_rules,
+                              .describe = describe_rule,
+                              .applies = needs_capture};
