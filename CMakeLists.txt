@@ -71,6 +71,8 @@ add_executable(rankscope src/main.c src/options.c)
 target_compile_options(rankscope PRIVATE ${STRICT_WARNINGS})
 target_link_libraries(rankscope PRIVATE rankscope_core)
 
+include(cmake/packaging.cmake)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

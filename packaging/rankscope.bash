@@ -1,0 +1,22 @@
+# shellcheck shell=bash
+# Options and table names come from the program itself.
+_rankscope() {
+    local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} choices=
+    case $before in
+    table | --pane) choices=$("$1" table | cut -d' ' -f1) ;;
+    --format) choices="text csv json" ;;
+    --fail-on) choices="low medium high" ;;
+    --against) choices="peers steps baseline" ;;
+    --layout) choices="steps hosts stages" ;;
+    *)
+        if [[ $word == -* ]]; then
+            choices=$("$1" --help | grep -o '^  --[a-z-]*')
+        elif ((COMP_CWORD == 1)); then
+            choices="report table trace index demo"
+            compopt -o plusdirs 2>/dev/null
+        fi
+        ;;
+    esac
+    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+complete -o default -F _rankscope rankscope
