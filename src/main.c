@@ -245,6 +245,7 @@ int main(int argc, char **argv)
         options_free(&options);
         return STATUS_USAGE;
     }
+    memory_keep_freed();
     parallel_set_jobs(options.jobs ? (int)options.jobs : parallel_default_jobs());
     char *default_cache = cache_default_folder();
     Workspace workspace = {.options = options.workspace};

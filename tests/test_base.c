@@ -116,8 +116,8 @@ static void text_from_a_file_stays_text(void **state)
 {
     (void)state;
     Text text = {0};
-    assert_int_equal(safe_add(&text, "\xe7\xae\x97\033[2J\xff\xe2\x80\xae\xc2\x9b", false),
-                     25); // NOLINT(misc-misleading-bidirectional)
+    // NOLINTNEXTLINE(misc-misleading-bidirectional)
+    assert_int_equal(safe_add(&text, "\xe7\xae\x97\033[2J\xff\xe2\x80\xae\xc2\x9b", false), 25);
     assert_string_equal(text.bytes, "\xe7\xae\x97\\x1b[2J\\xff\\u202e\\u009b");
     int used = 0;
     assert_int_equal(safe_prefix(text.bytes, 1, &used), 0);

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -65,4 +66,11 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t size)
     size_t doubled = *capacity ? *capacity * 2 : 16;
     *capacity = wanted > doubled ? wanted : doubled;
     return xrealloc(items, *capacity, size);
+}
+
+void memory_keep_freed(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+    mallopt(M_TOP_PAD, 1 << 20);
 }

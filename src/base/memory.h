@@ -13,6 +13,10 @@ _Noreturn void out_of_memory(void);
 /* The hook may run on any thread and must not allocate. */
 void set_out_of_memory_hook(void (*hook)(void));
 
+/* Has the allocator keep freed blocks for the next file, which spares faulting their pages in
+ * again. Call before any thread starts. */
+void memory_keep_freed(void);
+
 __attribute__((returns_nonnull)) void *xcalloc(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *xrealloc(void *block, size_t count, size_t size);
 __attribute__((returns_nonnull)) void *xmemdup(const void *block, size_t count, size_t size);
@@ -49,7 +53,7 @@ __attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *capacity, s
     (free((vec).items), (vec).items = NULL, (void)((vec).count = (vec).capacity = 0))
 /* Declares `item` as a pointer to each element in turn. */
 #define VEC_EACH(item, vec)                                                                        \
-    for (__typeof__(&*(vec).items) item = (vec).items;                                             \
+    for (__typeof__ (&*(vec).items)(item) = (vec).items;                                           \
          (item) && (item) < (vec).items + (vec).count; (item)++)
 
 #endif

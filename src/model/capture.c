@@ -97,6 +97,7 @@ static void split_by_time(Separation *separation, Member *members, size_t count)
             if (pause_before(&members[i]) > pause_before(&members[cut]))
                 cut = i;
         if (count == 1 || (each && pause_before(&members[cut]) < LONGEST_SKEW)) {
+            each = each ? each : 1;
             /* Every rank took part in every run, so its nth file is of the nth run on any clock. */
             SORT_BY(members, count, order);
             for (size_t first = 0; first < count; first += count / each)

@@ -15,7 +15,7 @@ static void code_bytes(Codec *codec, void *bytes, size_t length)
         return;
     if (codec->out) {
         text_add_bytes(codec->out, bytes, length);
-    } else {
+    } else if (codec->in) {
         memcpy(bytes, codec->in, length);
         codec->in += length;
     }

@@ -112,7 +112,7 @@ static void even_out(Job *job, Rank *rank)
     VEC_EACH (step, digest->steps)
         rank->steps_shifted |=
             steps && is_counted(digest, step) && counts_differ(step->op_count, ops / steps);
-    for (size_t i = 0; rank->steps_shifted && i < digest->steps.count; i++) {
+    for (size_t i = 0; steps && rank->steps_shifted && i < digest->steps.count; i++) {
         job_step(job, rank, i)->compute = sum.compute / steps;
         job_step(job, rank, i)->idle = sum.idle / steps;
     }

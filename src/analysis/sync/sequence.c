@@ -103,7 +103,7 @@ static Alignment align_shorter_first(const Job *job, const Sequence *first, cons
     least = least == INT64_MAX ? least : least / 2; /* another shift must be clearly better */
     int64_t centres[] = {(int64_t)second->ops.items->number - first->ops.items->number,
                          (int64_t)VEC_LAST(second->ops).number - VEC_LAST(first->ops).number};
-    for (int64_t away = 0; away <= 2 * NEARBY_SHIFTS; away++) {
+    for (int64_t away = 0; away <= INT64_C(2) * NEARBY_SHIFTS; away++) {
         for (size_t i = 0; i < (centres[0] == centres[1] ? 1U : 2U); i++) {
             Alignment tried = {.shift = centres[i] + (away % 2 ? (away + 1) / 2 : -away / 2)};
             int64_t cost = tried.shift ? cost_of(job, first, second, &tried) : INT64_MAX;

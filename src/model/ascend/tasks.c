@@ -70,7 +70,7 @@ static void add_kernel_detail(Reader *reader, const int64_t *column, Kernel *ker
         reader->identity.content |= HAS_SHAPE_STATE;
 }
 
-static void add_kernel(Reader *reader, const int64_t *column)
+static void add_kernel(Reader *reader, const int64_t *column, int columns)
 {
     Kernel kernel = {.name = string_of(reader, column[KERNEL_NAME]),
                      .type = string_of(reader, column[KERNEL_TYPE]),
@@ -84,7 +84,7 @@ static void add_kernel(Reader *reader, const int64_t *column)
         (uint8_t)spelling_kernel_family(str_text(kernel.name), str_text(kernel.type), engine);
     if (kernel.type && kernel.in.shapes)
         reader->identity.content |= HAS_KERNEL_INFO;
-    if (is_full_read(reader)) {
+    if (columns == KERNEL_COLUMNS) {
         size_t dangling = reader->strings.dangling;
         add_kernel_detail(reader, column, &kernel);
         reader->strings.dangling = dangling;
@@ -106,7 +106,7 @@ static void take_kernel(void *context, Row row)
         if (kernel == scan->keys.count) {
             key.next = NONE;
             VEC_PUSH(scan->keys, key);
-            add_kernel(scan->reader, key.column);
+            add_kernel(scan->reader, key.column, scan->columns);
         }
         if (scan->previous != NONE)
             scan->keys.items[scan->previous].next = kernel;

@@ -185,7 +185,7 @@ static void draw_heat(View *view, Rect *area)
 static void move_cursor(View *view, int down, int right)
 {
     const Grid *grid = &((const Heat *)view->state)->grid;
-    if (!grid->cells || !view->rows.count)
+    if (!grid->cells || grid->rows < 1 || !view->rows.count)
         return;
     Position at;
     position_of(view, view->spec.cursor, &at);

@@ -87,9 +87,10 @@ static void turn_tab(App *app, size_t stride)
     const Key *present = key_for(NULL, '1');
     for (const Key *key = keys; key < keys + key_count; key++)
         present = is_numbered_tab(key) && key->opens == app_view(app)->spec.pane ? key : present;
-    do
-        present = &keys[((size_t)(present - keys) + stride) % key_count];
-    while (!is_numbered_tab(present));
+    do {
+        size_t next = (size_t)(present - keys) + stride;
+        present = &keys[next < key_count ? next : next - key_count];
+    } while (!is_numbered_tab(present));
     app_show_tab(app, present->opens);
 }
 

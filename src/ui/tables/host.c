@@ -102,9 +102,9 @@ static Value get_module(const Table *table, const void *row, size_t field)
     if (field == NAME)
         return (Value){.text = module->node.name,
                        .indent = (uint8_t)min64(module->node.depth + 1, 40),
-                       .marker = !module->node.has_children ? '\0'
-                                 : module->folded           ? '+'
-                                                            : '-'};
+                       .marker = (char)(!module->node.has_children ? '\0'
+                                        : module->folded           ? '+'
+                                                                   : '-')};
     Text path = {0};
     add_path(table, module, &path);
     return str_value(text_finish(&path));

@@ -37,7 +37,7 @@ static void rank_texts(SortKey *keys, size_t count)
     for (size_t i = 0; i < texts.count; i++)
         *id_map_find(&places, texts.items[i]) = (int64_t)i;
     for (size_t i = 0; i < count; i++)
-        keys[i].key = id_map_get(&places, keys[i].key >> COUNTER_BITS) << COUNTER_BITS |
+        keys[i].key = *id_map_find(&places, keys[i].key >> COUNTER_BITS) << COUNTER_BITS |
                       (keys[i].key & INT32_MAX);
     id_map_free(&places);
     VEC_FREE(texts);
