@@ -185,14 +185,18 @@ static void another_capture_opens_from_the_capture_pane(void **state)
 static void odd_terminals_still_draw(void **state)
 {
     (void)state;
+    /* ncurses leaks a block for each terminal name that it does not know. */
+    static const char may_leak[] = "LSAN_OPTIONS=detect_leaks=0";
     static const struct {
         const char *first, *second;
         bool unicode, colour;
-    } settings[] = {
-        {"TERM=xterm-ghostty", "X=1", true, true}, {"TERM=screen", "X=1", true, true},
-        {"TERM=vt100", "X=1", true, false},        {"TERM=", "X=1", true, true},
-        {"LC_ALL=C", "X=1", false, true},          {"LC_ALL=zz_ZZ.UTF-8", "X=1", true, true},
-        {"NO_COLOR=1", "LINES=3", true, false}};
+    } settings[] = {{"TERM=xterm-ghostty", may_leak, true, true},
+                    {"TERM=screen", "X=1", true, true},
+                    {"TERM=vt100", "X=1", true, false},
+                    {"TERM=", may_leak, true, true},
+                    {"LC_ALL=C", "X=1", false, true},
+                    {"LC_ALL=zz_ZZ.UTF-8", "X=1", true, true},
+                    {"NO_COLOR=1", "LINES=3", true, false}};
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         Terminal *terminal = open_job(settings[i].first, settings[i].second, job);
         const char *screen = press(terminal, "j", "2/16");
