@@ -53,7 +53,7 @@ __attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *capacity, s
     (free((vec).items), (vec).items = NULL, (void)((vec).count = (vec).capacity = 0))
 /* Declares `item` as a pointer to each element in turn. */
 #define VEC_EACH(item, vec)                                                                        \
-    for (__typeof__ (&*(vec).items)(item) = (vec).items;                                           \
+    for (__typeof__(*(vec).items) *(item) = (vec).items;                                           \
          (item) && (item) < (vec).items + (vec).count; (item)++)
 
 #endif
