@@ -1,5 +1,7 @@
 #include "analysis/details.h"
 
+#include "model/limits.h"
+
 typedef struct {
     const File *file;
     Profile *profile;
@@ -50,7 +52,7 @@ static bool satisfies(const Profile *profile, const ReadRequest *request)
     const Host *host = &profile->host;
     int64_t focus = max64(0, request->focus);
     return profile->depth == DEPTH_FULL && host->from <= focus && focus < host->to &&
-           (!request->whole_host || (!host->from && host->to == INT64_MAX));
+           request->until <= host->to;
 }
 
 static Entry take_out(Details *details, Entry *entry)
@@ -62,13 +64,13 @@ static Entry take_out(Details *details, Entry *entry)
 }
 
 /* Drops unused entries, oldest first, down to the budget; and every unused one of `replaced`. */
-static void evict(Details *details, const File *replaced)
+static void evict(Details *details, size_t budget, const File *replaced)
 {
     size_t bytes = 0;
     for (size_t i = details->entries.count; i--;) {
         Entry *entry = &details->entries.items[i];
         bytes += entry->users ? 0 : entry->bytes;
-        if (!entry->users && (bytes > details->budget || entry->file == replaced))
+        if (!entry->users && (bytes > budget || entry->file == replaced))
             profile_free(take_out(details, entry).profile);
     }
 }
@@ -84,7 +86,7 @@ static Profile *find_kept(Details *details, const File *file, const ReadRequest 
             return entry.profile;
         }
     }
-    evict(details, file);
+    evict(details, details->budget, file);
     return NULL;
 }
 
@@ -113,4 +115,40 @@ void details_release(Details *details, const Trace *trace)
     VEC_EACH (entry, details->entries)
         entry->users -= trace && entry->profile == trace->profile;
     pthread_mutex_unlock(&details->lock);
+}
+
+void details_drop_unused(Details *details)
+{
+    pthread_mutex_lock(&details->lock);
+    evict(details, 0, NULL);
+    pthread_mutex_unlock(&details->lock);
+}
+
+bool request_host_calls(const Rank *rank, const Selection *steps, ReadRequest *request,
+                        Error *error)
+{
+    const StepDigest *first = NULL;
+    const StepDigest *last = NULL;
+    VEC_EACH (step, rank->digest->steps) {
+        if (selection_has(steps, step->step.id)) {
+            first = first ? first : step;
+            last = step;
+        }
+    }
+    request->depth = DEPTH_FULL;
+    if (!first)
+        return true;
+    int64_t ops = 0;
+    for (const StepDigest *step = first; step <= last; step++)
+        ops += max64(0, step->op_count);
+    if (first != last && ops > MAX_OPS_WITH_HOST_CALLS)
+        return fail(error,
+                    "rank %d has %lld ops in these steps, and host calls are read for at most %d "
+                    "at a time; choose fewer steps (--step, or Enter on a rank)",
+                    rank->id, (long long)ops, MAX_OPS_WITH_HOST_CALLS);
+    request->focus = first == rank->digest->steps.items ? UNKNOWN : first->step.start;
+    request->until = last == &VEC_LAST(rank->digest->steps)
+                         ? INT64_MAX
+                         : max64(last->step.end, last->device_end);
+    return true;
 }

@@ -15,5 +15,12 @@ const Trace *details_acquire(Details *details, const Rank *rank, const ReadReque
                              Error *error);
 /* Accepts NULL. */
 void details_release(Details *details, const Trace *trace);
+/* For a pass over all ranks, which will not come back to them. */
+void details_drop_unused(Details *details);
+
+/* Widens a request to every host call of the chosen steps. Fails if those hold too many ops,
+ * unless they are a single step. */
+bool request_host_calls(const Rank *rank, const Selection *steps, ReadRequest *request,
+                        Error *error);
 
 #endif

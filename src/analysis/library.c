@@ -79,7 +79,7 @@ static void note_failure(Pass *pass, File *file, Depth depth, ReadStatus status,
 
 static void read_file(Pass *pass, File *file, Depth depth)
 {
-    ReadRequest request = {depth, UNKNOWN, false, pass->progress};
+    ReadRequest request = {depth, UNKNOWN, 0, pass->progress};
     Profile *profile = NULL;
     Error error;
     ReadStatus status = file_read(file, &request, &profile, &error);

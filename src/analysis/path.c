@@ -188,7 +188,7 @@ static bool expand_at_depth(Expansion *expansion, uint32_t index, Depth depth)
         Error error;
         finder.trace = finder.sweep.trace =
             details_acquire(expansion->details, rank,
-                            &(ReadRequest){depth, UNKNOWN, false, expansion->progress}, &error);
+                            &(ReadRequest){depth, UNKNOWN, 0, expansion->progress}, &error);
         if (!finder.trace) {
             if (!atomic_exchange(&expansion->failed, true))
                 *expansion->error = error;

@@ -51,6 +51,14 @@ typedef struct {
 
 typedef VEC(Digest) Digests;
 
+static inline int64_t digest_op_count(const Digest *digest)
+{
+    int64_t total = 0;
+    VEC_EACH (step, digest->steps)
+        total += max64(0, step->op_count);
+    return total;
+}
+
 static inline Str total_label(const OpTotal *total)
 {
     return total->type ? total->type : total->name;

@@ -90,7 +90,7 @@ enum { HOST_WINDOW_OPS = 250000 };
 typedef struct {
     Depth depth;
     int64_t focus;      /* a time that the host's window must hold; UNKNOWN for the beginning */
-    bool whole_host;    /* no window, whatever it costs */
+    int64_t until;      /* a later time that the window must reach, whatever that costs; or 0 */
     Progress *progress; /* may be NULL; only cancellation is used */
 } ReadRequest;
 

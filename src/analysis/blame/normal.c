@@ -75,14 +75,6 @@ static void find_normal(const Job *job, const Sample *samples, size_t count, Nor
     free(order);
 }
 
-static int64_t count_ops(const Digest *digest)
-{
-    int64_t total = 0;
-    VEC_EACH (step, digest->steps)
-        total += step->op_count;
-    return total;
-}
-
 static bool counts_differ(int64_t a, int64_t b)
 {
     return abs64(a - b) * 50 > max64(a, b);
@@ -95,7 +87,7 @@ static bool steps_disagree(const Digest *one, const Digest *other)
     for (size_t i = 0; !differ && i < one->steps.count; i++)
         differ = counts_differ(one->steps.items[i].op_count, other->steps.items[i].op_count);
     return differ && (one->identity.content & other->identity.content & HAS_OPS) &&
-           count_ops(one) == count_ops(other);
+           digest_op_count(one) == digest_op_count(other);
 }
 
 static void even_out(Job *job, Rank *rank)
@@ -108,7 +100,7 @@ static void even_out(Job *job, Rank *rank)
         sum.idle += job_step(job, rank, i)->idle;
         steps += is_counted(digest, &digest->steps.items[i]);
     }
-    int64_t ops = count_ops(digest);
+    int64_t ops = digest_op_count(digest);
     VEC_EACH (step, digest->steps)
         rank->steps_shifted |=
             steps && is_counted(digest, step) && counts_differ(step->op_count, ops / steps);

@@ -35,7 +35,7 @@ static void choose_window(const Reader *reader, Host *host)
     host->from = 0;
     host->to = INT64_MAX;
     size_t count = trace->ops.count;
-    if (reader->request->whole_host || count <= HOST_WINDOW_OPS)
+    if (count <= HOST_WINDOW_OPS)
         return;
     size_t focus = VEC_FIRST_FROM(trace->ops, start, reader->request->focus);
     size_t first = min_size(focus - min_size(focus, HOST_WINDOW_OPS / 4), count - HOST_WINDOW_OPS);
@@ -43,7 +43,7 @@ static void choose_window(const Reader *reader, Host *host)
     if (first)
         host->from = known(op->launch) ? op->launch : op->start;
     if (first + HOST_WINDOW_OPS < count)
-        host->to = op[HOST_WINDOW_OPS].start;
+        host->to = max64(op[HOST_WINDOW_OPS].start, reader->request->until);
 }
 
 static uint16_t thread_index(HostScan *scan, sqlite3_value *global_id)

@@ -188,13 +188,16 @@ bool write_chrome_trace(Workspace *workspace, const Selection *ranks, const Sele
          rank++) {
         if (!selection_has(ranks, rank->id) || !(rank->digest->identity.content & HAS_OPS))
             continue;
-        const Trace *trace = details_acquire(
-            workspace->details, rank, &(ReadRequest){DEPTH_FULL, UNKNOWN, true, progress}, error);
+        ReadRequest request = {.focus = UNKNOWN, .progress = progress};
+        const Trace *trace = request_host_calls(rank, steps, &request, error)
+                                 ? details_acquire(workspace->details, rank, &request, error)
+                                 : NULL;
         exporter.zero = zero + rank->clock_offset;
         ok = trace;
         if (ok)
             add_rank(&exporter, rank, trace, steps);
         details_release(workspace->details, trace);
+        details_drop_unused(workspace->details);
     }
     text_add(&exporter.buffer, "\n]}\n");
     fwrite(exporter.buffer.bytes, 1, exporter.buffer.length, out);

@@ -92,13 +92,13 @@ static void run_each_rank(Run *run)
         if (selection_has(&run->workspace->options.ranks, job->ranks.items[rank].id)) {
             run->parts[count].scope = run->listing->scope;
             run->parts[count++].scope.rank = rank;
-            VEC_EACH (step, job->ranks.items[rank].digest->steps)
-                ops += max64(0, step->op_count);
+            ops += digest_op_count(job->ranks.items[rank].digest);
         }
         bool full = count == run->part_count ||
                     (count % (size_t)parallel_jobs() == 0 && ops > OPS_IN_FLIGHT);
         if (full || rank + 1 == job->ranks.count) {
             run_parts(run, count);
+            details_drop_unused(run->workspace->details);
             count = 0;
             ops = 0;
         }

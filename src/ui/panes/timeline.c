@@ -140,12 +140,12 @@ static bool prepare(View *view, Progress *progress, Error *error)
     Timeline *timeline = view->state = NEW(Timeline, 1);
     const Trace *trace = view->table->trace;
     const Op *op = &trace->ops.items[min_size(first_op(view), trace->ops.count - 1)];
-    if (!add_device(view, spec->scope.rank, &(ReadRequest){DEPTH_FULL, op->start, false, progress},
+    if (!add_device(view, spec->scope.rank, &(ReadRequest){DEPTH_FULL, op->start, 0, progress},
                     error))
         return false;
     for (size_t i = 0; i < spec->stacked_count; i++)
         if (!add_device(view, job_find_rank(job, spec->stacked[i]),
-                        &(ReadRequest){DEPTH_OPS, UNKNOWN, false, progress}, error))
+                        &(ReadRequest){DEPTH_OPS, UNKNOWN, 0, progress}, error))
             return false;
     choose_threads(timeline);
     if (spec->with_path) { /* of every step, unless the rank is huge */

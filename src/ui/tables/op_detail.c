@@ -279,7 +279,7 @@ static void add_callers(Sheet *sheet)
 /* The host's window of a huge rank must hold the op, and its forward op before it. */
 static bool focus_on_op(Table *table, Error *error)
 {
-    ReadRequest request = {DEPTH_FULL, table->trace->ops.items[table->scope.op].start, false,
+    ReadRequest request = {DEPTH_FULL, table->trace->ops.items[table->scope.op].start, 0,
                            table->progress};
     details_release(table->workspace->details, table->trace);
     table->trace = details_acquire(table->workspace->details, table_rank(table, table->scope.rank),
@@ -357,7 +357,7 @@ const TableDef op_table = {
     "One op (--op N; else the longest): shapes, pipes, peers, host calls and Python stack",
     COLUMNS(columns),
     sizeof(FactRow),
-    FROM_DETAIL,
+    FROM_ONE_OP,
     HAS_OPS,
     build_op,
     place_first,

@@ -7,7 +7,7 @@ enum { TOP_COLLECTIVES = 5 };
 
 static bool add_rank_path(const Table *table, uint32_t rank, Path *path, Error *error)
 {
-    ReadRequest request = {DEPTH_FULL, table->step_start, false, table->progress};
+    ReadRequest request = {DEPTH_FULL, table->step_start, 0, table->progress};
     const Trace *trace =
         details_acquire(table->workspace->details, table_rank(table, rank), &request, error);
     if (trace)

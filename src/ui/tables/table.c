@@ -3,13 +3,14 @@
 static bool acquire_trace(Table *table, uint32_t step, Error *error)
 {
     const Rank *rank = table_rank(table, table->scope.rank);
-    ReadRequest request = {
-        table->def->origin == FROM_OPS && table->scope.finding == NONE ? DEPTH_OPS : DEPTH_FULL,
-        step == NONE ? UNKNOWN : rank->digest->steps.items[step].device_start, false,
-        table->progress};
-    request.whole_host =
-        table->def->origin == FROM_HOST &&
-        (step == NONE || rank->digest->steps.items[step].op_count > HOST_WINDOW_OPS / 2);
+    Origin origin = table->def->origin;
+    bool ops_only = (origin == FROM_OPS && table->scope.finding == NONE) ||
+                    (origin == FROM_ONE_OP && digest_op_count(rank->digest) > HOST_WINDOW_OPS);
+    ReadRequest request = {ops_only ? DEPTH_OPS : DEPTH_FULL,
+                           step == NONE ? UNKNOWN : rank->digest->steps.items[step].device_start, 0,
+                           table->progress};
+    if (origin == FROM_HOST && !request_host_calls(rank, &table->steps, &request, error))
+        return false;
     table->trace = details_acquire(table->workspace->details, rank, &request, error);
     return table->trace;
 }

@@ -59,7 +59,8 @@ typedef enum {
     FROM_ADVICE, /* and the findings, which may not have arrived */
     FROM_OPS,    /* one rank's trace at a time */
     FROM_DETAIL, /* the same, read in full */
-    FROM_HOST,   /* the same, with all host calls unless one step is chosen */
+    FROM_ONE_OP, /* the same; in a huge rank it asks for the host calls around its op itself */
+    FROM_HOST,   /* the same, with every host call of the chosen steps */
 } Origin;
 
 typedef struct {
