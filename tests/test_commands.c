@@ -206,6 +206,28 @@ static void nothing_that_befalls_the_cache_changes_a_result(void **state)
                         expected);
 }
 
+static void host_calls_are_whole_for_any_steps_of_a_huge_rank(void **state)
+{
+    (void)state;
+    SimOptions options = small_job(1, 1, 1);
+    options.layers = 32;
+    options.microbatches = 16;
+    options.steps = 24; /* more ops than one window of host calls */
+    options.counters = options.framework = false;
+    const char *huge = simulate(options, NULL);
+    for (int first = 10; first <= 32; first += 22) {
+        double calls =
+            query_number(rank_database(huge, 0),
+                         textf("SELECT count(*) FROM STEP_TIME s, CANN_API c WHERE s.id >= %d AND "
+                               "c.startNs >= s.startNs AND c.startNs < s.endNs",
+                               first));
+        json_t *rows =
+            table("host-calls", huge, "--step", textf("%d-33", first), "--filter", "layer:cann");
+        assert_true(calls > 10000);
+        assert_near(sum_of(rows, "count"), calls, 0);
+    }
+}
+
 static void a_changed_file_is_read_again(void **state)
 {
     (void)state;
@@ -263,6 +285,7 @@ int main(void)
         cmocka_unit_test(the_trace_is_json_whose_lanes_add_up),
         cmocka_unit_test(the_demo_is_labelled_and_leaves_nothing_behind),
         cmocka_unit_test(nothing_that_befalls_the_cache_changes_a_result),
+        cmocka_unit_test(host_calls_are_whole_for_any_steps_of_a_huge_rank),
         cmocka_unit_test(a_changed_file_is_read_again),
         cmocka_unit_test(the_cache_is_bounded_and_spares_other_files),
         cmocka_unit_test(shards_together_fill_the_cache),

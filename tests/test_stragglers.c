@@ -195,6 +195,77 @@ static void a_wait_inside_a_fused_kernel_is_not_compute(void **state)
     assert_near(number_at(rows, 0, "saving_us"), 3000, 1);
 }
 
+/* Python runs ahead of the devices, in steps of uneven length. Rank 1 may launch each kernel
+ * `lag` too late, so that its ops fall into later steps than its peers'. */
+static const char *job_that_runs_ahead(double lag)
+{
+    static const double step_ends[] = {2000, 7000, 17000};
+    const char *job = scratch_folder();
+    for (int id = 0; id < 4; id++) {
+        Fixture *rank = fixture_open(job, id);
+        double own_lag = id == 1 ? lag : 0;
+        for (int round = 0; round < 30; round++) {
+            int step = round / 10;
+            double step_start = step ? step_ends[step - 1] : 1;
+            double start = 1000 + (900 + lag) * round + own_lag;
+            double launch = own_lag > 0 ? start - 5 : step_start + 10 * (round % 10 + 1);
+            if (round % 10 == 0)
+                add_step(rank, step, step_start, step_ends[step]);
+            add_kernel(rank, start, 800, launch);
+            add_comm(rank, start + 800, 100 + lag - own_lag, launch + 1, .counter = round);
+        }
+        fixture_close(rank);
+    }
+    return job;
+}
+
+static void a_rank_whose_ops_slip_into_later_steps_has_a_slow_host(void **state)
+{
+    (void)state;
+    json_t *rows = table("stragglers", job_that_runs_ahead(300));
+    assert_int_equal(json_array_size(rows), 1);
+    assert_string_equal(json_at(rows, 0, "ranks"), "[1]");
+    assert_string_equal(text_at(rows, 0, "cause"), "host");
+    assert_near(number_at(rows, 0, "saving_us"), 3000, 300);
+}
+
+static void uneven_host_steps_ahead_of_an_even_device_are_no_finding(void **state)
+{
+    (void)state;
+    const char *job = job_that_runs_ahead(0);
+    assert_int_equal(json_array_size(table("stragglers", job)), 0);
+    assert_int_equal(row_with(table("findings", job), "rule", "step-outlier"), SIZE_MAX);
+}
+
+/* Two hosts, whose only link carries the same message as their inner ones. */
+static void the_only_link_between_two_hosts_can_be_slow(void **state)
+{
+    (void)state;
+    for (int crossing = 300; crossing <= 3000; crossing *= 10) {
+        const char *job = scratch_folder();
+        for (int id = 0; id < 16; id++) {
+            Fixture *rank = fixture_open(job, id);
+            bool crosses = id == 7 || id == 8;
+            for (int round = 0; round < 10; round++) {
+                double start = 10 + (1100 + crossing) * round;
+                add_kernel(rank, start, 1000);
+                add_comm(rank, start + 1000, crosses ? crossing : 100, start + 1,
+                         .group = textf("pair %d", (id + 1) % 16 / 2 + 8 * (id == 15)),
+                         .counter = round);
+                add_comm(rank, start + 1000 + (crosses ? crossing : 100), crosses ? 100 : crossing,
+                         start + 2, .group = "all", .counter = round, .bytes = 64);
+            }
+            fixture_close(rank);
+        }
+        json_t *rows = table("stragglers", job);
+        assert_int_equal(json_array_size(rows), crossing == 3000);
+        if (crossing == 3000) {
+            assert_string_equal(json_at(rows, 0, "ranks"), "[7,8]");
+            assert_string_equal(text_at(rows, 0, "cause"), "network");
+        }
+    }
+}
+
 static void the_jobs_path_runs_through_the_culprit(void **state)
 {
     (void)state;
@@ -239,6 +310,9 @@ int main(void)
         cmocka_unit_test(groups_with_one_tag_are_not_mixed),
         cmocka_unit_test(group_indices_are_not_taken_for_ranks),
         cmocka_unit_test(a_wait_inside_a_fused_kernel_is_not_compute),
+        cmocka_unit_test(a_rank_whose_ops_slip_into_later_steps_has_a_slow_host),
+        cmocka_unit_test(uneven_host_steps_ahead_of_an_even_device_are_no_finding),
+        cmocka_unit_test(the_only_link_between_two_hosts_can_be_slow),
         cmocka_unit_test(the_jobs_path_runs_through_the_culprit),
         cmocka_unit_test(roles_are_inferred_without_metadata),
     };

@@ -13,11 +13,8 @@ ViewSpec view_spec(const Pane *pane, Scope scope)
         scope.one_step = false;
     }
     const TableDef *def = listed_table(pane);
-    return (ViewSpec){pane,
-                      scope,
-                      origin,
-                      {table_column(def, pane->order ? pane->order : def->order), false},
-                      .seek = NOWHERE};
+    Sorting sorting = {table_column(def, pane->order ? pane->order : def->order), false};
+    return (ViewSpec){pane, scope, origin, sorting, .seek = NOWHERE};
 }
 
 static bool is_sought(Place seek, Place place)
