@@ -7,7 +7,7 @@
 enum { MEDIAN_SAMPLES = 7 };
 
 /* Runs of one kernel differ by this much whatever its own spread says. */
-static const double least_noise = 0.02;
+static const double least_noise = 0.02, most_noise = 0.2;
 
 void side_add(Side *side, uint32_t rank, bool all_steps, int64_t step_id)
 {
@@ -147,7 +147,9 @@ static void finish_delta(OpDelta *delta)
         delta->base_count > 0 ? delta->base_total / delta->base_count : delta->total / delta->count;
     delta->more_calls = added * mean;
     delta->other_shapes = delta->total - delta->base_total - delta->more_calls - delta->slower;
-    delta->noise = fmax(3 * sqrt(delta->noise), least_noise * delta->base_total);
+    /* Unlike calls under one name (collectives, or kernels with no shapes) overstate the spread. */
+    delta->noise = fmin(fmax(3 * sqrt(delta->noise), least_noise * delta->base_total),
+                        most_noise * delta->base_total);
 }
 
 static bool has_op_detail(const Side *side)

@@ -200,7 +200,7 @@ bool database_close(Database *database)
 }
 
 /* SQLite answers this for tables only, so a view counts as absent. */
-bool database_has_column(Database *database, const char *table, const char *column)
+static bool database_has_column(Database *database, const char *table, const char *column)
 {
     int result = sqlite3_table_column_metadata(database->connection, "main", table, column, NULL,
                                                NULL, NULL, NULL, NULL);

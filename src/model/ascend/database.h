@@ -21,7 +21,6 @@ bool database_failed(const Database *database);
 void database_refuse(Database *database, const char *reason);
 
 bool database_has_table(Database *database, const char *table);
-bool database_has_column(Database *database, const char *table, const char *column);
 
 /* Calls the handler with each row, and returns how many there were; an absent table has none.
  * `columns` holds names separated by spaces. "a|b" is the first of those that exists, and a column

@@ -62,9 +62,12 @@ static void draw_column(const Chart *chart, Rect plot, int x)
     for (int row = 0; row < plot.height; row++) {
         double filled = ratio_of(area, chart->top) * plot.height - row;
         int y = plot.y + plot.height - 1 - row;
-        if (filled > 0)
+        bool under_line = ratio_of(line, chart->top) * plot.height - row >= 0.5;
+        if (filled > 0 && !under_line)
             draw_text(y, plot.x + x, 1, STYLE_COMPUTE, glyph_level(filled));
-        else if (ratio_of(line, chart->top) * plot.height - row >= 0.5)
+        else if (filled >= 0.5) /* a part of a cell would leave a hole between the two series */
+            draw_text(y, plot.x + x, 1, STYLE_COMPUTE, glyph_level(line > area ? 1 : filled));
+        else if (under_line)
             draw_text(y, plot.x + x, 1, STYLE_WAIT, glyph(GLYPH_WAIT));
     }
 }

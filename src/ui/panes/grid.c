@@ -64,7 +64,9 @@ static void draw_cell(const Grid *grid, const GridLook *look, int row, int colum
         draw_right(y + height - 1, x, width, style,
                    look->entry_label(look->context, cell->entry).text);
     } else if (selected) {
-        draw_text(y + height - 1, x, 1, STYLE_SELECTED, glyph(GLYPH_POINTER));
+        draw_text(y + height - 1, x, 1,
+                  level ? (STYLE_HEAT + level) | STYLE_INVERSE : STYLE_SELECTED,
+                  glyph(GLYPH_POINTER));
     }
 }
 
@@ -79,9 +81,12 @@ int grid_draw(const Grid *grid, const GridLook *look)
                 look->column_label(look->context, (size_t)(first + i) * (size_t)grid->column_fold);
             while (stride * grid->cell_width <= text_width(label.text))
                 stride *= 2;
-            if (i * grid->cell_width + text_width(label.text) <= grid->area.width)
-                draw_text(y, grid->area.x + i * grid->cell_width, grid->area.width, STYLE_DIM,
-                          label.text);
+            int x = i * grid->cell_width;
+            if (grid->cell_width >
+                look->label_width) /* above the figures, which stand at the right */
+                x += (int)max64(0, grid->cell_width - 1 - text_width(label.text));
+            if (x + text_width(label.text) <= grid->area.width)
+                draw_text(y, grid->area.x + x, grid->area.width, STYLE_DIM, label.text);
         }
         y++;
         for (int row = 0; row < grid->rows && y < bottom; row++, y += grid->cell_height) {

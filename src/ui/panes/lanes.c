@@ -139,6 +139,14 @@ static void draw_axis(const Strip *strip, const Op *selected)
         strip, STYLE_DIM,
         str_text(intern_format("cell %s", duration_text(max64(1, span / strip->cells)).text)));
     draw_fill(y, LABEL_WIDTH, strip->cells, STYLE_DIM, glyph(GLYPH_RULE));
+    int first = -1; /* the cells of the selected op */
+    int last = -2;
+    if (selected && selected->end >= timeline->from && selected->start <= timeline->from + span) {
+        first = (int)(fmax(0, ratio_of(selected->start - timeline->from, span)) *
+                      (strip->cells - 0.001));
+        last =
+            (int)(fmin(1, ratio_of(selected->end - timeline->from, span)) * (strip->cells - 0.001));
+    }
     int decimals = (int)clamp64(6 - (int)log10((double)tick), 0, 6);
     for (int64_t time = (timeline->from - timeline->extent.start + tick - 1) / tick * tick;
          time < timeline->from - timeline->extent.start + span; time += tick) {
@@ -147,15 +155,10 @@ static void draw_axis(const Strip *strip, const Op *selected)
                  (double)time / (double)MILLISECOND);
         int cell =
             (int)(ratio_of(time + timeline->extent.start - timeline->from, span) * strip->cells);
-        if (cell >= 0 && cell + text_width(label.text) <= strip->cells)
+        int end = cell + text_width(label.text);
+        if (cell >= 0 && end <= strip->cells && (end <= first || cell > last))
             draw_text(y, LABEL_WIDTH + cell, strip->cells, STYLE_DIM, label.text);
     }
-    if (!selected || selected->end < timeline->from || selected->start > timeline->from + span)
-        return;
-    int first =
-        (int)(fmax(0, ratio_of(selected->start - timeline->from, span)) * (strip->cells - 0.001));
-    int last =
-        (int)(fmin(1, ratio_of(selected->end - timeline->from, span)) * (strip->cells - 0.001));
     draw_fill(y, LABEL_WIDTH + first, last - first + 1, STYLE_ACCENT, glyph(GLYPH_UP));
 }
 

@@ -82,7 +82,7 @@ static void draw_verdict(const App *app, Rect *area)
     for (size_t i = 0; i < shown; i++) {
         verdict_headline(job, &job->stragglers.items[i], &text);
         draw_text(area->y, 1, 1, STYLE_HIGH, glyph(GLYPH_UP));
-        draw_paragraph(area, 2, 3, STYLE_BOLD, text.bytes);
+        draw_paragraph(area, shown == 1 ? 3 : 2, 3, STYLE_BOLD, text.bytes);
         text_clear(&text);
         if (shown == 1 || area->height > 30)
             workspace_explain(app->workspace, i, &text);
@@ -91,7 +91,7 @@ static void draw_verdict(const App *app, Rect *area)
         if (i + 1 == shown)
             text_addf(&text, "%s[v evidence]",
                       text.length && text.bytes[text.length - 1] != ' ' ? " " : "");
-        draw_paragraph(area, 2, 3, STYLE_PLAIN, text_string(&text));
+        draw_paragraph(area, shown == 1 ? 3 : 2, 3, STYLE_PLAIN, text_string(&text));
         text_clear(&text);
     }
     if (!shown) {

@@ -142,9 +142,9 @@ static void add_distribution(Sheet *sheet)
     PeerRuns peers = all[sheet->op->info];
     free(all);
     if (peers.count)
-        fact(sheet, "On peers", "%lld calls: %s to %s, mean %s", (long long)peers.count,
-             duration_text(peers.least).text, duration_text(peers.most).text,
-             duration_text(peers.total / peers.count).text);
+        fact(sheet, "On peers", "%lld call%s: %s to %s, mean %s", (long long)peers.count,
+             plural((size_t)peers.count), duration_text(peers.least).text,
+             duration_text(peers.most).text, duration_text(peers.total / peers.count).text);
     int64_t width = (most - least) / BUCKETS + 1;
     int64_t counts[BUCKETS] = {0};
     VEC_EACH (length, lengths)

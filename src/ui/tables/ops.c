@@ -38,7 +38,10 @@ static Value versus_peers(const Table *table, const Op *op)
     if (op->kind == OP_COMMUNICATION)
         return number_value(op_peer_wait(table->job, (OpRef){table->scope.rank, op->info}));
     const PeerRuns *runs = &((const OpsExtra *)table->extra)->peers[op->info];
-    return number_value(runs->count ? op_duration(op) - runs->total / runs->count : UNKNOWN);
+    /* With no shapes, one name can stand for unlike work, whose mean is no yardstick. */
+    bool alike = op_kernel(table->trace, op)->in.shapes || runs->most <= 2 * runs->least;
+    return number_value(runs->count && alike ? op_duration(op) - runs->total / runs->count
+                                             : UNKNOWN);
 }
 
 /* Looks back only a little way: a longer op that began earlier is on another stream. */
