@@ -149,6 +149,19 @@ static void shifted_counters_are_matched_by_their_ends(void **state)
     }
 }
 
+static void ends_that_coincide_outweigh_step_ids(void **state)
+{
+    (void)state;
+    const char *job = scratch_folder();
+    for (int id = 0; id < 2; id++) {
+        Fixture *rank = fixture_open(job, id);
+        add_step(rank, 1, 1, id ? 5 : 50000);
+        add_step(rank, 2, id ? 5 : 50000, 60000);
+        add_rounds(rank, NULL, 0, 3 * id);
+    }
+    assert_waits_for_rank_1(job, "0", 0);
+}
+
 static void groups_with_one_tag_are_not_mixed(void **state)
 {
     (void)state;
@@ -266,6 +279,29 @@ static void the_only_link_between_two_hosts_can_be_slow(void **state)
     }
 }
 
+static void a_partner_that_is_slower_by_chance_is_not_blamed_too(void **state)
+{
+    (void)state;
+    static const double computes[] = {1000, 1000, 1020, 1200};
+    const char *job = scratch_folder();
+    for (int id = 0; id < 4; id++) {
+        Fixture *rank = fixture_open(job, id);
+        add_group(rank, "pair", "tp", id < 2 ? "[0, 1]" : "[2, 3]");
+        double pair = computes[id | 1];
+        for (int round = 0; round < 10; round++) {
+            double start = 10 + (pair + 100) * round;
+            add_kernel(rank, start, computes[id]);
+            add_comm(rank, start + computes[id], pair + 100 - computes[id], start + 1,
+                     .group = "pair", .counter = round);
+        }
+        double arrival = 10 + (pair + 100) * 10;
+        add_comm(rank, arrival, 13110 - arrival, arrival - 200, .kind = "allGather",
+                 .group = "all");
+        fixture_close(rank);
+    }
+    assert_string_equal(json_at(table("stragglers", job), 0, "ranks"), "[3]");
+}
+
 static void the_jobs_path_runs_through_the_culprit(void **state)
 {
     (void)state;
@@ -307,12 +343,14 @@ int main(void)
         cmocka_unit_test(a_healthy_job_with_ranks_missing_has_no_straggler),
         cmocka_unit_test(summaries_alone_name_the_culprit),
         cmocka_unit_test(shifted_counters_are_matched_by_their_ends),
+        cmocka_unit_test(ends_that_coincide_outweigh_step_ids),
         cmocka_unit_test(groups_with_one_tag_are_not_mixed),
         cmocka_unit_test(group_indices_are_not_taken_for_ranks),
         cmocka_unit_test(a_wait_inside_a_fused_kernel_is_not_compute),
         cmocka_unit_test(a_rank_whose_ops_slip_into_later_steps_has_a_slow_host),
         cmocka_unit_test(uneven_host_steps_ahead_of_an_even_device_are_no_finding),
         cmocka_unit_test(the_only_link_between_two_hosts_can_be_slow),
+        cmocka_unit_test(a_partner_that_is_slower_by_chance_is_not_blamed_too),
         cmocka_unit_test(the_jobs_path_runs_through_the_culprit),
         cmocka_unit_test(roles_are_inferred_without_metadata),
     };

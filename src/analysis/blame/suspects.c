@@ -17,7 +17,8 @@ typedef struct {
     int64_t compute, idle, peak;
     uint64_t steps; /* as Suspect.steps */
     uint32_t worst_step, normal_rank;
-    bool leans[2]; /* towards more compute, more idle time: not enough to stand out alone */
+    int64_t slight; /* its compute excess in all steps, whether or not it stands out in them */
+    bool leans[2];  /* towards more compute, more idle time: not enough to stand out alone */
     bool taken;
 } Excess;
 
@@ -39,6 +40,7 @@ static Excess excess_over_peers(const Job *job, const Normals *normals, const Ra
             continue;
         int64_t compute = step->compute - normal->compute;
         int64_t idle = step->idle - normal->idle;
+        excess.slight += compute / (int64_t)normals->slots;
         lean[0] += compute - normal->compute_margin / 2;
         lean[1] += idle - max64(normal->idle_margin, floor) / 2;
         if (step->excess < floor ||
@@ -190,10 +192,14 @@ static void add_member(Suspect *suspect, uint32_t rank, Excess *excess)
     }
 }
 
-/* A unit is suspect as a whole if one member stands out and every other leans the same way. */
+/* A unit is suspect as a whole if one member stands out and every other leans the same way. A
+ * shared fault adds compute to all alike, so a lean far below the largest excess is chance. */
 static void try_unit(const Job *job, const Unit *unit, SuspectKind kind, Excess *excesses,
                      Suspects *suspects)
 {
+    int64_t largest = 0;
+    VEC_EACH (rank, unit->ranks)
+        largest = max64(largest, excesses[*rank].compute);
     for (int idle = 0; idle < 2; idle++) {
         bool stands_out = false;
         bool unanimous = unit->ranks.count < job->ranks.count &&
@@ -202,7 +208,8 @@ static void try_unit(const Job *job, const Unit *unit, SuspectKind kind, Excess 
             const Excess *excess = &excesses[*rank];
             bool own = excess->steps && is_idle(excess) == idle;
             stands_out |= own;
-            unanimous &= !excess->taken && (own || excess->leans[idle]);
+            bool by_chance = !idle && excess->slight > 0 && excess->slight * 5 < largest;
+            unanimous &= !excess->taken && (own || (excess->leans[idle] && !by_chance));
         }
         if (!stands_out || !unanimous)
             continue;

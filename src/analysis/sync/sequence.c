@@ -5,6 +5,7 @@ enum { SAMPLES = 32, NEARBY_SHIFTS = 12 };
 /* A shift is scored by the mean of these over sampled ops, in nanoseconds. */
 #define COST_OF_MISMATCH (2 * MILLISECOND)
 #define COST_OF_NO_PARTNER MILLISECOND
+#define COST_OF_OTHER_STEP (200 * MICROSECOND)
 /* Ends this close coincide. */
 #define COINCIDENT (30 * MICROSECOND)
 
@@ -51,23 +52,32 @@ static size_t position_of(const Sequence *sequence, int64_t number)
     return low < sequence->ops.count && ops[low].number == number ? low : SIZE_MAX;
 }
 
-static bool same_exchange(const Job *job, OpRef a, OpRef b)
+static bool same_message(const Job *job, OpRef a, OpRef b)
 {
     const CommOp *one = job_op(job, a);
     const CommOp *other = job_op(job, b);
     CommKind kind = job_site(job, a)->kind;
-    int64_t step = job->ranks.items[a.rank].digest->steps.items[one->step].step.id;
-    int64_t other_step = job->ranks.items[b.rank].digest->steps.items[other->step].step.id;
     bool sizes_may_differ = kind == COMM_ALL_TO_ALL || kind == COMM_SEND_RECEIVE ||
                             !known(one->bytes) || !known(other->bytes);
     return kinds_fit(kind, job_site(job, b)->kind) &&
-           (sizes_may_differ || one->bytes == other->bytes) &&
-           (step == other_step || !known(step) || !known(other_step));
+           (sizes_may_differ || one->bytes == other->bytes);
+}
+
+static bool same_step(const Job *job, OpRef a, OpRef b)
+{
+    int64_t step = job->ranks.items[a.rank].digest->steps.items[job_op(job, a)->step].step.id;
+    int64_t other = job->ranks.items[b.rank].digest->steps.items[job_op(job, b)->step].step.id;
+    return step == other || !known(step) || !known(other);
+}
+
+static bool same_exchange(const Job *job, OpRef a, OpRef b)
+{
+    return same_message(job, a, b) && same_step(job, a, b);
 }
 
 /* Samples the first sequence, which must be the shorter. */
-static int64_t cost_of(const Job *job, const Sequence *first, const Sequence *second,
-                       Alignment *alignment)
+static int64_t score_shift(const Job *job, const Sequence *first, const Sequence *second,
+                           bool across_steps, Alignment *alignment)
 {
     int64_t distances[SAMPLES];
     size_t samples = min_size(SAMPLES, first->ops.count);
@@ -77,13 +87,19 @@ static int64_t cost_of(const Job *job, const Sequence *first, const Sequence *se
         Numbered own =
             first->ops.items[samples > 1 ? i * (first->ops.count - 1) / (samples - 1) : 0];
         size_t partner = position_of(second, own.number + alignment->shift);
-        OpRef ref = {first->rank, own.op};
-        if (partner == SIZE_MAX)
+        if (partner == SIZE_MAX) {
             cost += COST_OF_NO_PARTNER;
-        else if (!same_exchange(job, ref, (OpRef){second->rank, second->ops.items[partner].op}))
+            continue;
+        }
+        OpRef ref = {first->rank, own.op};
+        OpRef other = {second->rank, second->ops.items[partner].op};
+        bool in_step = same_step(job, ref, other);
+        if (same_message(job, ref, other) && (in_step || across_steps)) {
+            distances[count++] = job_op(job, other)->end - job_op(job, ref)->end;
+            cost += in_step ? 0 : COST_OF_OTHER_STEP;
+        } else {
             cost += COST_OF_MISMATCH;
-        else
-            distances[count++] = op_at(job, second, partner)->end - job_op(job, ref)->end;
+        }
     }
     alignment->samples = count;
     alignment->offset = median(distances, count);
@@ -91,6 +107,23 @@ static int64_t cost_of(const Job *job, const Sequence *first, const Sequence *se
     for (size_t i = 0; i < count; i++)
         cost += min64(distances[i], COST_OF_MISMATCH);
     return count ? cost / (int64_t)samples : INT64_MAX;
+}
+
+/* A lagging launch thread puts a rank's ops into later steps than its peers'. Ops of different
+ * steps are therefore partners too, but only on the evidence of several ends that coincide. */
+static int64_t cost_of(const Job *job, const Sequence *first, const Sequence *second,
+                       Alignment *alignment)
+{
+    enum { LEAST_SAMPLES = 4 };
+    int64_t cost = score_shift(job, first, second, false, alignment);
+    if (alignment->samples == min_size(SAMPLES, first->ops.count))
+        return cost;
+    Alignment slipped = {.shift = alignment->shift};
+    int64_t slipped_cost = score_shift(job, first, second, true, &slipped);
+    if (slipped_cost >= cost || slipped.samples < LEAST_SAMPLES || slipped.error > 2 * COINCIDENT)
+        return cost;
+    *alignment = slipped;
+    return slipped_cost;
 }
 
 static Alignment align_shorter_first(const Job *job, const Sequence *first, const Sequence *second)
