@@ -92,6 +92,21 @@ static void a_healthy_job_with_ranks_missing_has_no_straggler(void **state)
         assert_int_equal(json_array_size(table("stragglers", job)), 0);
     }
     assert_has(run("report", job).out, "11 of 16 ranks");
+    assert_has(run("report", job).out, "could be or hide one");
+}
+
+static void a_tensor_parallel_group_is_recognised_with_holes_in_it(void **state)
+{
+    (void)state;
+    SimOptions options = small_job(8, 1, 3);
+    options.level = 0;
+    options.metadata = false;
+    SimTruth truth;
+    const char *job = faulty_job(options, FAULT_SLOW_DEVICE, &truth);
+    for (int rank = truth.culprits->ranks[0] % 8 == 3 ? 4 : 3; rank < 24; rank += 8)
+        remove_tree(rank_folder(job, rank));
+    assert_has(run("report", job).out, " dp3 (inferred)");
+    assert_verdict(job, &truth, "device");
 }
 
 static void summaries_alone_name_the_culprit(void **state)
@@ -302,6 +317,33 @@ static void a_partner_that_is_slower_by_chance_is_not_blamed_too(void **state)
     assert_string_equal(json_at(table("stragglers", job), 0, "ranks"), "[3]");
 }
 
+/* Ranks 0-5 form rings of two inside a host. The ring of ranks 6-8 has a hop over the network. */
+static void a_link_paced_by_its_rings_network_hop_is_not_slow(void **state)
+{
+    (void)state;
+    const char *job = scratch_folder();
+    for (int id = 0; id < 9; id++) {
+        Fixture *rank = fixture_open(job, id);
+        int size = id < 6 ? 2 : 3;
+        int own = id < 6 ? id % 2 : id - 6;
+        double length = id < 6 ? 100 : 400;
+        const char *group = textf("ring %d", id - own);
+        add_group(rank, group, "dp",
+                  id < 6 ? textf("[%d, %d]", id - own, id - own + 1) : "[6, 7, 8]");
+        add_kernel(rank, 10, 1000);
+        long long op = add_comm(rank, 1010, length, 11, .group = group);
+        add_comm_task(rank, op, id < 7 ? "Memcpy" : "RDMASend", 1010, length, own, (own + 1) % size,
+                      4 << 20);
+        for (int wait = 0; id >= 7 && wait < 4; wait++)
+            add_comm_task(rank, op, "Notify_Wait", 1010 + length - 1, 1, own, (own + 1) % size, 0);
+        add_comm(rank, 1010 + length, 410 - length, 12, .kind = "allGather", .group = "all");
+        fixture_close(rank);
+    }
+    json_t *links = table("links", job, "--rank", "6");
+    assert_near(number_at(links, 0, "gb_per_s"), 10.486, 0.001);
+    assert_int_equal(json_array_size(table("stragglers", job)), 0);
+}
+
 static void the_jobs_path_runs_through_the_culprit(void **state)
 {
     (void)state;
@@ -341,6 +383,7 @@ int main(void)
         cmocka_unit_test(an_unloaded_culprit_is_named_with_cause_unknown),
         cmocka_unit_test(an_unloaded_victim_is_not_blamed),
         cmocka_unit_test(a_healthy_job_with_ranks_missing_has_no_straggler),
+        cmocka_unit_test(a_tensor_parallel_group_is_recognised_with_holes_in_it),
         cmocka_unit_test(summaries_alone_name_the_culprit),
         cmocka_unit_test(shifted_counters_are_matched_by_their_ends),
         cmocka_unit_test(ends_that_coincide_outweigh_step_ids),
@@ -351,6 +394,7 @@ int main(void)
         cmocka_unit_test(uneven_host_steps_ahead_of_an_even_device_are_no_finding),
         cmocka_unit_test(the_only_link_between_two_hosts_can_be_slow),
         cmocka_unit_test(a_partner_that_is_slower_by_chance_is_not_blamed_too),
+        cmocka_unit_test(a_link_paced_by_its_rings_network_hop_is_not_slow),
         cmocka_unit_test(the_jobs_path_runs_through_the_culprit),
         cmocka_unit_test(roles_are_inferred_without_metadata),
     };

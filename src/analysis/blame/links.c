@@ -30,13 +30,14 @@ static void add_rank_links(const Job *job, uint32_t index, const Selection *step
     key_index_free(&keys);
 }
 
-/* Links are alike if they have one type and carry messages within a factor of two. */
-static int64_t class_of(const LinkUse *use)
+/* Links are alike if they have one type and carry messages within a factor of two. A collective
+ * moves at the pace of its slowest hop, so those that also use the network are a class apart. */
+static int64_t class_of(const LinkUse *use, bool paced_by_network)
 {
     int64_t size = use->bytes / max64(1, use->transfers);
     return size < LEAST_TRANSFER_BYTES || use->time <= 0
                ? -1
-               : (int64_t)use->link * 64 + ilogb((double)size);
+               : ((int64_t)use->link * 2 + paced_by_network) * 64 + ilogb((double)size);
 }
 
 LinkUses links_measure(const Job *job, const Selection *steps)
@@ -47,8 +48,15 @@ LinkUses links_measure(const Job *job, const Selection *steps)
         add_rank_links(job, rank, steps, &uses);
     SortKey *order = NEW(SortKey, uses.count);
     int64_t *speeds = NEW(int64_t, uses.count);
-    for (size_t i = 0; i < uses.count; i++)
-        order[i] = (SortKey){class_of(&uses.items[i]), i};
+    bool *networked = NEW(bool, job->groups.count);
+    VEC_EACH (use, uses)
+        networked[use->group] |=
+            use->link == LINK_RDMA && job->groups.items[use->group].role != ROLE_PP;
+    for (size_t i = 0; i < uses.count; i++) {
+        const LinkUse *use = &uses.items[i];
+        order[i] = (SortKey){class_of(use, use->link != LINK_RDMA && networked[use->group]), i};
+    }
+    free(networked);
     sort_keys(order, uses.count);
     for (size_t first = FIRST_FROM(order, uses.count, key, 0), count = 0; first < uses.count;
          first += count) {

@@ -127,14 +127,22 @@ static void excess_over_stages(const Job *job, const Normals *normals, Excess *e
     }
 }
 
-/* A slow CPU shows in the pace of launches even where a bubble hides it from the device. */
+/* A slow CPU shows in the pace of launches even where a bubble hides it from the device. The
+ * hosts set the usual pace, since one of them can hold most of the ranks. */
 static void mark_slow_launchers(const Job *job, Excess *excesses)
 {
     int64_t *paces = NEW(int64_t, job->ranks.count);
     size_t count = 0;
-    VEC_EACH (rank, job->ranks)
-        if (known(rank->digest->launch_pace))
-            paces[count++] = rank->digest->launch_pace;
+    VEC_EACH (host, job->hosts) {
+        size_t own = 0;
+        VEC_EACH (rank, host->ranks)
+            if (known(job->ranks.items[*rank].digest->launch_pace))
+                paces[count + own++] = job->ranks.items[*rank].digest->launch_pace;
+        if (own) {
+            paces[count] = select_nth(paces + count, own, (own - 1) / 3);
+            count++;
+        }
+    }
     int64_t usual = count ? select_nth(paces, count, (count - 1) / 3) : UNKNOWN;
     for (size_t i = 0; i < job->ranks.count; i++)
         excesses[i].leans[1] |=
@@ -193,13 +201,17 @@ static void add_member(Suspect *suspect, uint32_t rank, Excess *excess)
 }
 
 /* A unit is suspect as a whole if one member stands out and every other leans the same way. A
- * shared fault adds compute to all alike, so a lean far below the largest excess is chance. */
+ * shared fault slows all alike, so a lean far below the worst member's is chance. */
 static void try_unit(const Job *job, const Unit *unit, SuspectKind kind, Excess *excesses,
                      Suspects *suspects)
 {
     int64_t largest = 0;
-    VEC_EACH (rank, unit->ranks)
+    int64_t slowest_pace = 0;
+    VEC_EACH (rank, unit->ranks) {
         largest = max64(largest, excesses[*rank].compute);
+        if (excesses[*rank].steps)
+            slowest_pace = max64(slowest_pace, job->ranks.items[*rank].digest->launch_pace);
+    }
     for (int idle = 0; idle < 2; idle++) {
         bool stands_out = false;
         bool unanimous = unit->ranks.count < job->ranks.count &&
@@ -208,7 +220,9 @@ static void try_unit(const Job *job, const Unit *unit, SuspectKind kind, Excess 
             const Excess *excess = &excesses[*rank];
             bool own = excess->steps && is_idle(excess) == idle;
             stands_out |= own;
-            bool by_chance = !idle && excess->slight > 0 && excess->slight * 5 < largest;
+            int64_t pace = job->ranks.items[*rank].digest->launch_pace;
+            bool by_chance = idle ? known(pace) && pace * 3 < slowest_pace
+                                  : excess->slight > 0 && excess->slight * 5 < largest;
             unanimous &= !excess->taken && (own || (excess->leans[idle] && !by_chance));
         }
         if (!stands_out || !unanimous)

@@ -167,8 +167,12 @@ bool verdict_none(const Job *job, Text *text)
                        "another loaded rank.");
         return false;
     }
-    text_addf(text, "No straggler: no rank, host, stage or link %scosts 2%% of the %s.",
-              job->missing.count ? "in the capture " : "",
+    if (job->missing.count) {
+        text_add(text, "No straggler found, but a rank that is not in the capture could be or hide "
+                       "one. Add all ranks to be sure.");
+        return false;
+    }
+    text_addf(text, "No straggler: no rank, host, stage or link costs 2%% of the %s.",
               known(job->step_ids.items[0]) ? "step" : "time");
     return true;
 }

@@ -115,6 +115,21 @@ static bool crosses_stages(const Job *job, const Group *group)
     return false;
 }
 
+/* Where not all members are known, the holes between the loaded ones may be missing ranks. */
+static bool are_neighbours(const Job *job, const Group *group, int32_t farthest)
+{
+    bool all_known = group->presence != MEMBERS_UNVERIFIED;
+    VEC_EACH (member, group->members)
+        all_known &= *member >= 0;
+    if (all_known)
+        return VEC_LAST(group->members) - group->members.items[0] ==
+               (int32_t)group->members.count - 1;
+    uint32_t first = group->loaded.items[0];
+    uint32_t last = VEC_LAST(group->loaded);
+    return last - first == group->loaded.count - 1 &&
+           job->ranks.items[last].id - job->ranks.items[first].id < farthest;
+}
+
 /* Tensor parallelism is a few neighbours that stop for each other many times a step. */
 static bool looks_tensor_parallel(const Job *job, const Group *group)
 {
@@ -122,7 +137,7 @@ static bool looks_tensor_parallel(const Job *job, const Group *group)
     size_t size = group->members.count;
     size_t steps = job->ranks.items[group->loaded.items[0]].digest->steps.count;
     return (size > 1 || job->missing.count) && size <= LARGEST &&
-           VEC_LAST(group->members) - group->members.items[0] == (int32_t)size - 1 &&
+           are_neighbours(job, group, LARGEST) &&
            group->op_count >= LEAST_OPS_PER_STEP * steps * group->loaded.count &&
            group->blocking_count * 10 >= group->op_count * 8;
 }
@@ -194,6 +209,19 @@ static void find_replicas(Job *job)
     free(sets);
 }
 
+/* Data parallelism joins replicas, so a group inside one only sums something over the model. */
+static void correct_inferred_roles(Job *job)
+{
+    VEC_EACH (group, job->groups) {
+        bool inside = group->role == ROLE_DP && group->role_inferred && group->loaded.count > 1;
+        VEC_EACH (rank, group->loaded)
+            inside &=
+                job->ranks.items[*rank].replica == job->ranks.items[group->loaded.items[0]].replica;
+        if (inside && job->replica_count > 1)
+            group->role = ROLE_MODEL;
+    }
+}
+
 void layout_find(Job *job)
 {
     VEC_EACH (group, job->groups)
@@ -204,6 +232,7 @@ void layout_find(Job *job)
     for (uint32_t i = 0; i < job->ranks.count; i++)
         VEC_PUSH(job->stages[job->ranks.items[i].stage], i);
     infer_collective_roles(job);
-    judge_unverified_groups(job);
     find_replicas(job);
+    correct_inferred_roles(job);
+    judge_unverified_groups(job);
 }
