@@ -183,16 +183,16 @@ static void path_gaps_and_calls_add_up(void **state)
     assert_near(sum_of(table("gaps", level1, "--rank", "1"), "duration_us"),
                 number_at(step, 0, "free_us") + number_at(step, 0, "preparing_us"), 0.0005);
     json_t *calls = table("host-calls", level1, "--rank", "1");
-    assert_near(
-        number_at(calls, row_with(calls, "name", "aten::item"), "total_us"),
-        query_number(main_db(level1, 1), "SELECT sum(endNs - startNs) / 1e3 FROM PYTORCH_API JOIN "
-                                         "STRING_IDS ON id = name WHERE value = 'aten::item'"),
-        0.0005);
-    assert_near(
-        number_at(table("memory", level1, "--rank", "1"), 0, "peak_allocated_bytes"),
-        query_number(main_db(level1, 1), "SELECT max(totalAllocated) FROM MEMORY_RECORD JOIN "
-                                         "STRING_IDS ON id = component WHERE value = 'PTA'"),
-        0);
+    assert_near(number_at(calls, row_with(calls, "name", "aten::item"), "total_us"),
+                query_number(main_db(level1, 1),
+                             "SELECT sum(endNs - startNs) / 1e3 FROM PYTORCH_API JOIN "
+                             "STRING_IDS ON id = name WHERE value = 'aten::item'"),
+                0.0005);
+    assert_near(number_at(table("memory", level1, "--rank", "1"), 0, "peak_allocated_bytes"),
+                query_number(main_db(level1, 1),
+                             "SELECT max(totalAllocated) FROM MEMORY_RECORD JOIN "
+                             "STRING_IDS ON id = component WHERE value = 'PTA'"),
+                0);
 }
 
 int main(void)

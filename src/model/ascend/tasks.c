@@ -95,7 +95,7 @@ static void add_kernel(Reader *reader, const int64_t *column, int columns)
 static void take_kernel(void *context, Row row)
 {
     KernelScan *scan = context;
-    KernelKey key;
+    KernelKey key = {.next = NONE};
     for (int i = KERNEL_NAME; i < scan->columns; i++)
         key.column[i] = integer_or(row[i], -1);
     const int64_t *first = &key.column[KERNEL_NAME];
@@ -104,7 +104,6 @@ static void take_kernel(void *context, Row row)
     if (kernel == NONE || memcmp(first, &scan->keys.items[kernel].column[KERNEL_NAME], size) != 0) {
         kernel = key_index_add(&scan->index, first, size);
         if (kernel == scan->keys.count) {
-            key.next = NONE;
             VEC_PUSH(scan->keys, key);
             add_kernel(scan->reader, key.column, scan->columns);
         }
