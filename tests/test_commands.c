@@ -1,4 +1,5 @@
 /* The command line's contract with scripts, the cache, and sharding. */
+#include "analysis/details.h"
 #include "support/program.h"
 #include "ui/tables/tables.h"
 
@@ -228,6 +229,20 @@ static void host_calls_are_whole_for_any_steps_of_a_huge_rank(void **state)
     }
 }
 
+static void too_many_ops_are_refused_unless_they_are_one_step(void **state)
+{
+    (void)state;
+    StepDigest steps[] = {{.step.id = 1, .op_count = 60},
+                          {.step.id = 2, .op_count = 200},
+                          {.step.id = 3, .op_count = 40}};
+    Rank rank = {.digest = &(Digest){.steps = {steps, 3, 3}}};
+    Error error;
+    assert_true(steps_fit(&rank, NULL, 300, &error));
+    assert_true(steps_fit(&rank, &(Selection){&(Range){2, 2}, 1, 1}, 100, &error));
+    assert_false(steps_fit(&rank, &(Selection){&(Range){2, 3}, 1, 1}, 100, &error));
+    assert_has(error.message, "240 ops");
+}
+
 static void a_changed_file_is_read_again(void **state)
 {
     (void)state;
@@ -286,6 +301,7 @@ int main(void)
         cmocka_unit_test(the_demo_is_labelled_and_leaves_nothing_behind),
         cmocka_unit_test(nothing_that_befalls_the_cache_changes_a_result),
         cmocka_unit_test(host_calls_are_whole_for_any_steps_of_a_huge_rank),
+        cmocka_unit_test(too_many_ops_are_refused_unless_they_are_one_step),
         cmocka_unit_test(a_changed_file_is_read_again),
         cmocka_unit_test(the_cache_is_bounded_and_spares_other_files),
         cmocka_unit_test(shards_together_fill_the_cache),

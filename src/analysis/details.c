@@ -124,31 +124,42 @@ void details_drop_unused(Details *details)
     pthread_mutex_unlock(&details->lock);
 }
 
+typedef struct {
+    const StepDigest *first, *last; /* NULL if no step is chosen */
+} StepRun;
+
+static StepRun chosen_run(const Rank *rank, const Selection *steps)
+{
+    StepRun run = {0};
+    VEC_EACH (step, rank->digest->steps)
+        if (selection_has(steps, step->step.id))
+            run = (StepRun){run.first ? run.first : step, step};
+    return run;
+}
+
+bool steps_fit(const Rank *rank, const Selection *steps, int most_ops, Error *error)
+{
+    StepRun run = chosen_run(rank, steps);
+    int64_t ops = 0;
+    for (const StepDigest *step = run.first; step && step <= run.last; step++)
+        ops += max64(0, step->op_count);
+    return run.first == run.last || ops <= most_ops ||
+           fail(error,
+                "rank %d has %lld ops in these steps, and this view takes at most %d at a time; "
+                "choose fewer steps (--step, or Enter on a rank)",
+                rank->id, (long long)ops, most_ops);
+}
+
 bool request_host_calls(const Rank *rank, const Selection *steps, ReadRequest *request,
                         Error *error)
 {
-    const StepDigest *first = NULL;
-    const StepDigest *last = NULL;
-    VEC_EACH (step, rank->digest->steps) {
-        if (selection_has(steps, step->step.id)) {
-            first = first ? first : step;
-            last = step;
-        }
-    }
+    StepRun run = chosen_run(rank, steps);
     request->depth = DEPTH_FULL;
-    if (!first)
-        return true;
-    int64_t ops = 0;
-    for (const StepDigest *step = first; step <= last; step++)
-        ops += max64(0, step->op_count);
-    if (first != last && ops > MAX_OPS_WITH_HOST_CALLS)
-        return fail(error,
-                    "rank %d has %lld ops in these steps, and host calls are read for at most %d "
-                    "at a time; choose fewer steps (--step, or Enter on a rank)",
-                    rank->id, (long long)ops, MAX_OPS_WITH_HOST_CALLS);
-    request->focus = first == rank->digest->steps.items ? UNKNOWN : first->step.start;
-    request->until = last == &VEC_LAST(rank->digest->steps)
-                         ? INT64_MAX
-                         : max64(last->step.end, last->device_end);
-    return true;
+    if (run.first) {
+        request->focus = run.first == rank->digest->steps.items ? UNKNOWN : run.first->step.start;
+        request->until = run.last == &VEC_LAST(rank->digest->steps)
+                             ? INT64_MAX
+                             : max64(run.last->step.end, run.last->device_end);
+    }
+    return steps_fit(rank, steps, MAX_OPS_WITH_HOST_CALLS, error);
 }

@@ -18,8 +18,9 @@ void details_release(Details *details, const Trace *trace);
 /* For a pass over all ranks, which will not come back to them. */
 void details_drop_unused(Details *details);
 
-/* Widens a request to every host call of the chosen steps. Fails if those hold too many ops,
- * unless they are a single step. */
+/* Fails if the first to the last chosen step hold more ops than this, unless they are one step. */
+bool steps_fit(const Rank *rank, const Selection *steps, int most_ops, Error *error);
+/* Widens a request to every host call of the chosen steps. Fails if those hold too many ops. */
 bool request_host_calls(const Rank *rank, const Selection *steps, ReadRequest *request,
                         Error *error);
 

@@ -2,11 +2,14 @@
 #include "ui/tables/tables.h"
 
 #include "analysis/path.h"
+#include "model/limits.h"
 
 enum { TOP_COLLECTIVES = 5 };
 
 static bool add_rank_path(const Table *table, uint32_t rank, Path *path, Error *error)
 {
+    if (!steps_fit(table_rank(table, rank), &table->steps, MAX_OPS_ON_PATH, error))
+        return false;
     ReadRequest request = {DEPTH_FULL, table->step_start, 0, table->progress};
     const Trace *trace =
         details_acquire(table->workspace->details, table_rank(table, rank), &request, error);
