@@ -174,6 +174,8 @@ Job *job_build(const File *files, size_t file_count, uint32_t capture, const Sel
     matches_find(job);
     waits_split(job);
     blame(job);
+    if (!job->stragglers.count && job->op_count && job->step_ids.count)
+        job->doubted_wait = outside_doubted_wait(job);
     take_means(job);
     return job;
 }
@@ -228,6 +230,15 @@ uint32_t rank_find_step(const Rank *rank, int64_t id)
         if (rank->digest->steps.items[i].step.id == id)
             return i;
     return NONE;
+}
+
+unsigned job_causes_of(const Job *job, const Rank *rank)
+{
+    unsigned causes = 0;
+    VEC_EACH (straggler, job->stragglers)
+        if (rank_list_has(&straggler->ranks, rank->id))
+            causes |= 1U << straggler->cause;
+    return causes;
 }
 
 bool job_has(const Job *job, uint32_t content)

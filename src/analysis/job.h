@@ -104,6 +104,7 @@ typedef struct Job {
 
     VEC(PathSpan) path;    /* in order */
     Stragglers stragglers; /* costliest first */
+    int64_t doubted_wait;  /* per step: what may be a wait for unloaded ranks; 0 with a straggler */
 } Job;
 
 /* `steps` may be NULL. The files must outlive the job. */
@@ -114,6 +115,8 @@ void job_free(Job *job);
 
 /* Index of the first rank with this id, or NONE. */
 uint32_t job_find_rank(const Job *job, int32_t id);
+/* The causes for which the verdict names a rank, as bits (1 << Cause); 0 if it is not named. */
+unsigned job_causes_of(const Job *job, const Rank *rank);
 /* Index of a rank's step with this id, or NONE. */
 uint32_t rank_find_step(const Rank *rank, int64_t id);
 /* Whether every rank has these Content bits. */

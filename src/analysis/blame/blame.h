@@ -87,6 +87,8 @@ void outside_culprits_add(Job *job);
 /* Per match, for the caller to free: the part of its "transfer" by which it outlasts a larger op
  * of its group. Where members may be missing, that is the only sign of a wait for them. */
 float *outside_doubts(const Job *job);
+/* Exposed time in such doubt per step, on the rank where it is most. */
+int64_t outside_doubted_wait(const Job *job);
 
 void job_path_find(Job *job);
 

@@ -210,3 +210,19 @@ float *outside_doubts(const Job *job)
         add_doubts(job, rank, doubts);
     return doubts;
 }
+
+int64_t outside_doubted_wait(const Job *job)
+{
+    float *doubts = outside_doubts(job);
+    int64_t most = 0;
+    for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
+        int64_t sum = 0;
+        for (OpRef ref = {rank, 0}; ref.op < job->ranks.items[rank].digest->comm.ops.count;
+             ref.op++)
+            sum += min64((int64_t)doubts[*job_match_slot(job, ref)],
+                         max64(0, job_op(job, ref)->exposed));
+        most = max64(most, sum / (int64_t)job->ranks.items[rank].digest->steps.count);
+    }
+    free(doubts);
+    return most;
+}

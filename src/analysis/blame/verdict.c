@@ -122,23 +122,6 @@ const char *verdict_advice(const Straggler *straggler)
     }
 }
 
-/* Exposed time in doubt per step, on the rank where it is most. */
-static int64_t unexplained_wait(const Job *job)
-{
-    float *doubts = outside_doubts(job);
-    int64_t most = 0;
-    for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
-        int64_t sum = 0;
-        for (OpRef ref = {rank, 0}; ref.op < job->ranks.items[rank].digest->comm.ops.count;
-             ref.op++)
-            sum += min64((int64_t)doubts[*job_match_slot(job, ref)],
-                         max64(0, job_op(job, ref)->exposed));
-        most = max64(most, sum / (int64_t)job->ranks.items[rank].digest->steps.count);
-    }
-    free(doubts);
-    return most;
-}
-
 bool verdict_none(const Job *job, Text *text)
 {
     if (!job->op_count || !job->step_ids.count) {
@@ -147,14 +130,13 @@ bool verdict_none(const Job *job, Text *text)
                            : "Cannot tell who slows the job: no communication op was recorded.");
         return false;
     }
-    int64_t wait = unexplained_wait(job);
-    if (wait > job->step_time / 20) {
+    if (job->doubted_wait > job->step_time / 20) {
         text_addf(
             text,
             "Cannot tell who slows the job: collectives take %s a step longer than larger ones, so "
             "a rank "
             "outside the capture may be late. Add all ranks, or capture at Level1 to name it.",
-            duration_text(wait).text);
+            duration_text(job->doubted_wait).text);
         return false;
     }
     if (job->ranks.count == 1) {

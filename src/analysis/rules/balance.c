@@ -69,10 +69,7 @@ static int64_t *expert_times(const Job *job)
 /* A rank whose other kernels are slow too has a slow device, not hot experts. */
 static bool has_slow_device(const Job *job, const Rank *rank)
 {
-    VEC_EACH (straggler, job->stragglers)
-        if (straggler->cause == CAUSE_DEVICE && rank_list_has(&straggler->ranks, rank->id))
-            return true;
-    return false;
+    return job_causes_of(job, rank) & 1U << CAUSE_DEVICE;
 }
 
 static void claim_hot_experts(const Job *job, const Indices *stage, const int64_t *times,
@@ -216,9 +213,7 @@ static Slot *measure_slots(const Job *job)
     Slot *slots = NEW(Slot, job->step_ids.count);
     VEC(SortKey) lengths = {0};
     VEC_EACH (rank, job->ranks) {
-        bool is_culprit = false;
-        VEC_EACH (culprit, job->stragglers)
-            is_culprit |= rank_list_has(&culprit->ranks, rank->id);
+        bool is_culprit = job_causes_of(job, rank);
         for (size_t i = 0; i < rank->digest->steps.count; i++) {
             const RankStep *step = job_step(job, rank, i);
             if (step->slot == NONE)

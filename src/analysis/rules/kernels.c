@@ -61,6 +61,18 @@ const Rule rule_aicpu_fallback = {
     "An op type spends 20 us a step on the AI CPU. One finding for each of the five costliest.",
     "its time that no other kernel overlaps", .inspect = aicpu_fallback};
 
+/* The time of the kernels that bill_kernels would bill or cite. */
+static int64_t time_matching(const Inspection *inspection,
+                             double (*share_of)(const void *, const Kernel *, KernelUse),
+                             const void *context)
+{
+    int64_t total = 0;
+    for (size_t i = 0; i < inspection->kernel_count; i++)
+        if (!isnan(share_of(context, &inspection->kernels[i], inspection->uses[i])))
+            total += inspection->uses[i].total;
+    return total;
+}
+
 static double converts(const void *context, const Kernel *kernel, KernelUse use)
 {
     (void)context, (void)use;
@@ -69,11 +81,7 @@ static double converts(const void *context, const Kernel *kernel, KernelUse use)
 
 static void layout_conversion(Inspection *inspection)
 {
-    int64_t total = 0;
-    for (size_t i = 0; i < inspection->kernel_count; i++)
-        total += converts(NULL, &inspection->kernels[i], inspection->uses[i]) > 0
-                     ? inspection->uses[i].total
-                     : 0;
+    int64_t total = time_matching(inspection, converts, NULL);
     if (!total || total * 50 < inspection->kernel_time)
         return;
     Draft draft = DRAFT;
@@ -107,11 +115,7 @@ static void dynamic_shape(Inspection *inspection)
     bool compiles = false;
     VEC_EACH (call, inspection->trace->profile->host.calls)
         compiles |= call->role == CALL_COMPILE;
-    int64_t total = 0;
-    for (size_t i = 0; i < inspection->kernel_count; i++)
-        total += compiled_for_shape(&compiles, &inspection->kernels[i], inspection->uses[i]) == 0
-                     ? inspection->uses[i].total
-                     : 0;
+    int64_t total = time_matching(inspection, compiled_for_shape, &compiles);
     if (!total || total * 4 < inspection->kernel_time)
         return;
     Draft draft = DRAFT;

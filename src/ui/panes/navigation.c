@@ -132,11 +132,7 @@ void app_show_evidence(App *app, size_t index)
 
 static bool is_culprit(const Job *job, uint32_t rank)
 {
-    VEC_EACH (straggler, job->stragglers)
-        if (straggler->cause != CAUSE_NETWORK &&
-            rank_list_has(&straggler->ranks, job->ranks.items[rank].id))
-            return true;
-    return false;
+    return job_causes_of(job, &job->ranks.items[rank]) & ~(1U << CAUSE_NETWORK);
 }
 
 static ViewSpec spec_at_op(const View *from, OpRef ref)

@@ -49,8 +49,7 @@ static void describe_contents(const File *file, Text *text)
     const Identity *identity = &file->digests.items->identity;
     int64_t ops = 0;
     VEC_EACH (digest, file->digests)
-        VEC_EACH (step, digest->steps)
-            ops += max64(0, step->op_count);
+        ops += digest_op_count(digest);
     if (identity->level >= 0)
         text_addf(text, "Level%d, ", identity->level);
     if (file->digests.count > 1)
