@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Options and table names come from the program itself.
+# Options, table names and fault names come from the program itself.
 _rankscope() {
     local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} choices=
     case $before in
@@ -8,6 +8,8 @@ _rankscope() {
     --fail-on) choices="low medium high" ;;
     --against) choices="peers steps baseline" ;;
     --layout) choices="steps hosts stages" ;;
+    --fault) choices=$("$1" demo --fault '?' 2>&1 | sed 's/.*: //; s/ (.*//; s/,//g') ;;
+    --late-start) choices="none profiler record" ;;
     *)
         if [[ $word == -* ]]; then
             choices=$("$1" --help | grep -o '^  --[a-z-]*')

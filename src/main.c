@@ -171,16 +171,18 @@ static int write_demo(const Options *options)
     Error error;
     if (!sim_write(&options->demo, options->write_folder, &truth, &error))
         return complain_with(STATUS_FAILED, &error);
-    printf("Wrote a simulated job of %d ranks and %lld ops, with steps of %s.\n",
-           options->demo.tp * options->demo.pp * options->demo.dp, (long long)truth.op_count,
-           duration_text(truth.step_ns).text);
+    bool serving = options->demo.serving;
+    printf("Wrote a simulated job of %d ranks and %lld ops, %s %s.\n",
+           sim_world_size(&options->demo), (long long)truth.op_count,
+           serving ? "which serves for" : "with steps of", duration_text(truth.step_ns).text);
     for (const SimCulprit *culprit = truth.culprits; culprit < truth.culprits + truth.culprit_count;
          culprit++) {
         Text ranks = {0};
         text_add_ranks(&ranks,
                        &(RankList){culprit->ranks, culprit->rank_count, culprit->rank_count});
-        printf("Planted: %s on %s, which costs %s a step.\n", sim_fault_name(culprit->fault),
-               ranks.bytes, duration_text(culprit->alone_ns).text);
+        printf("Planted: %s on %s%s, which costs %s %s.\n", sim_fault_name(culprit->fault),
+               ranks.bytes, culprit->wandering ? " in turn" : "",
+               duration_text(culprit->alone_ns).text, serving ? "in all" : "a step");
         text_free(&ranks);
     }
     sim_truth_free(&truth);

@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "demo/flags.h"
 #include "model/limits.h"
 #include "ui/tables/tables.h"
 
@@ -36,24 +37,16 @@ typedef enum {
     OPT_ASCII,
     OPT_NO_COLOR,
     OPT_MOUSE,
-    OPT_WRITE,
-    OPT_TP,
-    OPT_PP,
-    OPT_DP,
-    OPT_LAYERS,
-    OPT_MICROBATCHES,
-    OPT_STEPS,
-    OPT_LEVEL,
-    OPT_SEED,
-    OPT_FAULT,
     OPT_HELP,
     OPT_VERSION,
+    OPT_WRITE,
+    OPT_SIMULATOR, /* the first of the simulator's flags */
 } OptionId;
 
-/* In the order of OptionId. `heading` starts a section of the help. */
-static const struct {
-    const char *name, *argument, *help, *heading;
-} specs[] = {
+enum { OPTION_COUNT = OPT_SIMULATOR - OPT_RANK + SIM_FLAG_COUNT };
+
+/* In the order of OptionId. */
+static const Flag specs[] = {
     {"rank", "LIST", "show only these ranks, such as 0-3,8; all are still analysed",
      "What to show"},
     {"step", "LIST", "analyse and show only these steps", NULL},
@@ -85,19 +78,16 @@ static const struct {
     {"ascii", NULL, "draw with ASCII only", NULL},
     {"no-color", NULL, "draw without colour, as NO_COLOR does", NULL},
     {"mouse", NULL, "use the mouse, which keeps it from selecting text", NULL},
-    {"write", "DIR", "keep the simulated files there, and do not open them", "Demo"},
-    {"tp", "N", "tensor-parallel size", NULL},
-    {"pp", "N", "pipeline stages", NULL},
-    {"dp", "N", "data-parallel replicas", NULL},
-    {"layers", "N", "layers per stage", NULL},
-    {"microbatches", "N", "micro-batches per step", NULL},
-    {"steps", "N", "steps to record", NULL},
-    {"level", "N", "profiler level, 0 to 2", NULL},
-    {"seed", "N", "chooses the noise and the culprit", NULL},
-    {"fault", "NAME", "the planted fault, or none; a wrong name lists them", NULL},
     {"help", NULL, "this help", "Other"},
     {"version", NULL, "the version", NULL},
+    {"write", "DIR", "keep the simulated files there, and do not open them", "Demo"},
 };
+
+static const Flag *spec_of(int id)
+{
+    size_t index = (size_t)(id - OPT_RANK);
+    return index < COUNT_OF(specs) ? &specs[index] : sim_flag(index - COUNT_OF(specs));
+}
 
 void options_print_help(FILE *out)
 {
@@ -111,11 +101,12 @@ void options_print_help(FILE *out)
           "  rankscope demo                 explore a simulated job\n\n"
           "PATH is a cluster folder, one rank's folder or a DB file.\n",
           out);
-    for (size_t i = 0; i < COUNT_OF(specs); i++) {
-        if (specs[i].heading)
-            fprintf(out, "\n%s:\n", specs[i].heading);
-        fprintf(out, "  --%s %-*s%s\n", specs[i].name, 17 - (int)strlen(specs[i].name),
-                specs[i].argument ? specs[i].argument : "", specs[i].help);
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        const Flag *spec = spec_of(OPT_RANK + i);
+        if (spec->heading)
+            fprintf(out, "\n%s:\n", spec->heading);
+        fprintf(out, "  --%s %-*s%s\n", spec->name, 17 - (int)strlen(spec->name),
+                spec->argument ? spec->argument : "", spec->help);
     }
     fputs("\nExit status: 0 done, 1 nothing could be read or written, 2 wrong usage,\n"
           "3 done but some files were unreadable, 4 a finding reached --fail-on.\n",
@@ -194,31 +185,12 @@ static bool parse_figure(const char *text, Figure *figure)
     return false;
 }
 
-static bool parse_fault(const char *text, SimFault *fault, Error *error)
-{
-    Text names = {0};
-    for (*fault = 0; *fault < FAULT_COUNT && strcmp(sim_fault_name(*fault), text) != 0; ++*fault) {
-        text_separate(&names, ", ");
-        text_add(&names, sim_fault_name(*fault));
-    }
-    Str listed = text_finish(&names);
-    return *fault < FAULT_COUNT || fail(error, "--fault takes one of: %s", str_text(listed));
-}
-
 static bool take_demo_option(OptionId id, const char *text, Options *options, Error *error)
 {
-    SimOptions *demo = &options->demo;
-    int *sizes[] = {&demo->tp,           &demo->pp,    &demo->dp,   &demo->layers,
-                    &demo->microbatches, &demo->steps, &demo->level};
-    int64_t seed = 0;
-    text_addf(&options->demo_words, " --%s %s", specs[id - OPT_RANK].name, text);
-    if (id == OPT_FAULT)
-        return parse_fault(text, &demo->fault, error);
-    if (id != OPT_SEED)
-        return parse_int(text, id != OPT_LEVEL, sizes[id - OPT_TP]);
-    bool valid = parse_number(text, 0, INT64_MAX, &seed);
-    demo->seed = (uint64_t)seed;
-    return valid;
+    text_addf(&options->demo_words, " --%s", spec_of((int)id)->name);
+    if (text)
+        text_addf(&options->demo_words, " %s", text);
+    return sim_take_flag(id - OPT_SIMULATOR, text, &options->demo, error);
 }
 
 static bool take_option(OptionId id, const char *text, Options *options, Error *error)
@@ -277,19 +249,21 @@ static bool take_option(OptionId id, const char *text, Options *options, Error *
 
 static bool take_options(int argc, char **argv, Options *options, Error *error)
 {
-    struct option table[COUNT_OF(specs) + 1] = {0};
-    for (size_t i = 0; i < COUNT_OF(specs); i++)
-        table[i] =
-            (struct option){specs[i].name, specs[i].argument ? required_argument : no_argument,
-                            NULL, OPT_RANK + (int)i};
+    struct option table[OPTION_COUNT + 1] = {0};
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        const Flag *spec = spec_of(OPT_RANK + i);
+        table[i] = (struct option){.name = spec->name,
+                                   .has_arg = spec->argument ? required_argument : no_argument,
+                                   .val = OPT_RANK + i};
+    }
     for (int id = 0; (id = getopt_long(argc, argv, ":hV", table, NULL)) != -1;) {
         if (id == ':')
             return fail(error, "%s needs a value", argv[optind - 1]);
         if (id == '?')
             return fail(error, "unknown option %s", argv[optind - 1]);
         id = id == 'h' ? OPT_HELP : id == 'V' ? OPT_VERSION : id;
-        fail(error, "--%s cannot be '%.200s': %s", specs[id - OPT_RANK].name, optarg ? optarg : "",
-             specs[id - OPT_RANK].help);
+        fail(error, "--%s cannot be '%.200s': %s", spec_of(id)->name, optarg ? optarg : "",
+             spec_of(id)->help);
         if (!take_option((OptionId)id, optarg, options, error))
             return false;
     }

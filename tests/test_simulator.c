@@ -176,6 +176,9 @@ static void each_fault_has_its_culprits_and_cost(void **state)
     for (SimFault fault = 0; fault < FAULT_COUNT; fault++) {
         SimOptions options = small_job(fault);
         options.batch_send_recv = fault % 2;
+        options.ep = fault == FAULT_UNEVEN_EXPERTS ? 3 : 0;
+        if (fault == FAULT_MANY)
+            continue; /* too many for this layout, and tested alone */
         SimTruth truth;
         char *folder = simulate(&options, &truth);
         bool harmless = fault == FAULT_NONE || fault == FAULT_HIDDEN_PAUSE;

@@ -1,8 +1,11 @@
-/* Simulates one step. Every step ends with a read-back that drains the device, and nothing else
- * blocks the host on it. So the hosts run first, then the devices together, then the read-backs. */
+/* Simulates one step. A host waits for its device only in the read-back that ends the step, and
+ * before a barrier. So up to each of those the hosts run first, and then the devices together. */
+#include "demo/engine.h"
+
+#include "base/numbers.h"
 #include "demo/faults.h"
-#include "demo/network.h"
-#include "demo/noise.h"
+#include "demo/habits.h"
+#include "demo/workload.h"
 
 enum {
     QUEUE_CAPACITY = 4096,
@@ -11,46 +14,16 @@ enum {
     LAUNCH_NS = 30000,
     LOADER_NS_PER_MICROBATCH = 60000,
     STEP_MARGIN_NS = 20000, /* Python between the step's edges and its first and last call */
-    READ_BACK_NS = 40000,
-    DISPATCH_NS = 1500, /* between two tasks of a stream */
-    COPY_NS = 18000,
-    END_SPREAD_NS = 4000, /* between the ends of one op on its members */
+    SYNC_NS = 40000,
+    BARRIER_NS = 250000, /* from the last arrival until a rank goes on, over TCP */
 };
-static const double KERNEL_NOISE = 0.02;
 static const double HOST_NOISE = 0.12;
-static const double TRANSFER_NOISE = 0.015;
 
-typedef struct {
-    size_t next_call;
-    int64_t compute_free, group_free[ROLE_COUNT]; /* when each stream's last task ends */
-    int arrivals[ROLE_COUNT]; /* at the pending op whose first member is this rank */
-} Device;
-
-typedef struct {
-    Job *job;
-    int step;
-    Device *devices;
-    VEC(int) runnable;
-} Cluster;
-
-static int64_t later(int64_t a, int64_t b)
+static int64_t host_cost(const Cluster *cluster, double nominal_ns, uint64_t key, uint64_t identity)
 {
-    return a > b ? a : b;
-}
-
-static StepTimes *times_of(const Cluster *cluster, int rank)
-{
-    return &cluster->job->ranks[rank].steps[cluster->step > 0 ? cluster->step : 0];
-}
-
-static uint64_t step_key(const Cluster *cluster, Draw draw, int rank)
-{
-    return noise_key(cluster->job->scenario.options.seed, draw, rank, cluster->step);
-}
-
-static int64_t host_cost(double nominal_ns, uint64_t key, uint64_t identity)
-{
-    return (int64_t)(nominal_ns * noise_factor(noise_mix(key, identity), HOST_NOISE));
+    key = noise_mix(key, identity);
+    return (int64_t)(nominal_ns * noise_factor(key, HOST_NOISE) *
+                     sim_host_outlier(&cluster->job->scenario.options, key));
 }
 
 /* The span of `duration` from *now, which moves to its end. */
@@ -61,147 +34,101 @@ static Span spend(int64_t *now, int64_t duration)
     return span;
 }
 
-static void run_host(const Cluster *cluster, int rank)
+static void load_batch(Cluster *cluster, int rank)
 {
     const Scenario *scenario = &cluster->job->scenario;
-    const RankRun *run = &cluster->job->ranks[rank];
-    const Program *program = run->program;
-    const Traits *traits = &run->traits;
+    const Traits *traits = &cluster->job->ranks[rank].traits;
     StepTimes *times = times_of(cluster, rank);
-    uint64_t python_key = step_key(cluster, DRAW_PYTHON, rank);
-    uint64_t launch_key = step_key(cluster, DRAW_LAUNCH, rank);
-
+    sim_assign_workloads(cluster->job->workloads, rank, cluster->step, times);
     times->host.start = (cluster->step > 0 ? times - 1 : times)->host.end;
+    if (cluster->step == 0 && rank == sim_late_rank(&scenario->options))
+        times->host.start += scenario->start_delay_ns;
     int64_t now = times->host.start + STEP_MARGIN_NS;
     double loader_ns =
         traits->python_factor * LOADER_NS_PER_MICROBATCH * scenario->options.microbatches;
-    times->loader =
-        spend(&now, host_cost(loader_ns, python_key, UINT64_MAX) + traits->loader_delay_ns);
-    int64_t launcher_free = now;
-    for (size_t i = 0; i < program->calls.count; i++) {
-        const Call *call = &program->calls.items[i];
-        CallTimes *timed = &times->calls[i];
-        if (i == program->early_call)
-            times->early_gc = spend(&now, sim_early_gc_ns(scenario, rank, cluster->step));
-        if (i == program->optimizer_call)
-            times->late_gc = spend(&now, traits->late_gc_ns);
-        double python_ns = call->kind == CALL_WAIT ? PYTHON_WAIT_NS : PYTHON_OP_NS;
-        int64_t cost = host_cost(python_ns * traits->python_factor, python_key, call->identity);
-        if (i >= QUEUE_CAPACITY)
-            cost = later(cost, times->calls[i - QUEUE_CAPACITY].launch.end - now);
-        timed->python = spend(&now, cost);
-        launcher_free = later(launcher_free, now);
-        timed->launch = spend(&launcher_free, host_cost(LAUNCH_NS * traits->launch_factor,
-                                                        launch_key, call->identity));
-    }
-    times->read_back.start = now;
+    int64_t cost = host_cost(cluster, loader_ns, step_key(cluster, DRAW_PYTHON, rank), UINT64_MAX);
+    times->loader = spend(&now, cost + traits->loader_delay_ns);
+    cluster->hosts[rank] = (Host){.python_free = now, .launcher_free = now};
 }
 
-static CallTimes *pending_times(const Cluster *cluster, int rank)
-{
-    return &times_of(cluster, rank)->calls[cluster->devices[rank].next_call];
-}
-
-static const Call *pending_call(const Cluster *cluster, int rank)
-{
-    return &cluster->job->ranks[rank].program->calls.items[cluster->devices[rank].next_call];
-}
-
-/* Ends an op that all of its members have reached, and lets them go on. */
-static void complete(Cluster *cluster, const Party *party)
-{
-    int first = sim_party_member(party, 0);
-    uint64_t key =
-        noise_mix(step_key(cluster, DRAW_TRANSFER, first), pending_call(cluster, first)->identity);
-    Meeting meeting = {.last_rank = first, .pace = (float)noise_factor(key, TRANSFER_NOISE)};
-    int64_t transfer_ns = 0;
-    for (int i = 0; i < party->size; i++) {
-        int rank = sim_party_member(party, i);
-        int64_t arrival = pending_times(cluster, rank)->device.start;
-        if (arrival > meeting.last_arrival) {
-            meeting.last_arrival = arrival;
-            meeting.last_rank = rank;
-        }
-        meeting.previous_arrival = arrival; /* the last member precedes the first */
-        transfer_ns =
-            later(transfer_ns,
-                  sim_transfer_ns(cluster->job, rank, pending_call(cluster, rank), meeting.pace));
-    }
-    for (int i = 0; i < party->size; i++) {
-        int rank = sim_party_member(party, i);
-        Span *span = &pending_times(cluster, rank)->device;
-        span->end = meeting.last_arrival + transfer_ns +
-                    noise_below(noise_mix(key, (uint64_t)i), END_SPREAD_NS);
-        times_of(cluster, rank)->meetings[pending_call(cluster, rank)->comm_index] = meeting;
-        meeting.previous_arrival = span->start;
-        cluster->devices[rank].group_free[party->role] = span->end;
-        cluster->devices[rank].next_call++;
-        VEC_PUSH(cluster->runnable, rank);
-    }
-}
-
-static void arrive(Cluster *cluster, int rank, const Call *call)
-{
-    Party party = sim_party(&cluster->job->scenario.options, rank, call);
-    int *arrivals = &cluster->devices[sim_party_member(&party, 0)].arrivals[call->role];
-    if (++*arrivals == party.size) {
-        *arrivals = 0;
-        complete(cluster, &party);
-    }
-}
-
-static double nominal_duration_ns(const RankRun *run, const Call *call)
-{
-    if (call->kind == CALL_COPY)
-        return COPY_NS;
-    const Kernel *kernel = &run->kernels[call->kernel];
-    double clock_factor =
-        kernel->spec->op->engine == ENGINE_CPU ? 1 : (double)NOMINAL_MHZ / run->traits.mhz;
-    return kernel->duration_ns * run->traits.kernel_factor * clock_factor;
-}
-
-/* Runs up to the next communication op, whose end depends on other ranks. Only the simulation
- * stops there: the compute stream is held up by nothing but a CALL_WAIT. */
-static void run_device(Cluster *cluster, int rank)
+/* Issues the calls before `end`. */
+static void run_host(Cluster *cluster, int rank, size_t end)
 {
     const RankRun *run = &cluster->job->ranks[rank];
-    Device *device = &cluster->devices[rank];
-    uint64_t key = step_key(cluster, DRAW_DEVICE, rank);
-    for (; device->next_call < run->program->calls.count; device->next_call++) {
-        const Call *call = pending_call(cluster, rank);
-        CallTimes *timed = pending_times(cluster, rank);
-        int64_t start = later(timed->launch.end, device->compute_free) + DISPATCH_NS;
-        if (call->kind == CALL_COMM) {
-            timed->device.start = later(start, device->group_free[call->role] + DISPATCH_NS);
-            arrive(cluster, rank, call);
-            return;
-        }
-        if (call->kind == CALL_WAIT) {
-            device->compute_free = later(start, device->group_free[call->role]);
-        } else {
-            double noise = noise_factor(noise_mix(key, call->identity), KERNEL_NOISE);
-            device->compute_free = start + (int64_t)(nominal_duration_ns(run, call) * noise);
-        }
-        timed->device = (Span){start, device->compute_free};
+    const Traits *traits = &run->traits;
+    Host *host = &cluster->hosts[rank];
+    StepTimes *times = times_of(cluster, rank);
+    uint64_t python_key = step_key(cluster, DRAW_PYTHON, rank);
+    uint64_t launch_key = step_key(cluster, DRAW_LAUNCH, rank);
+    int64_t *now = &host->python_free;
+    for (size_t i = host->next_call; i < end; i++) {
+        const Call *call = &run->program->calls.items[i];
+        CallTimes *timed = &times->calls[i];
+        if (i == run->program->early_call)
+            times->early_gc =
+                spend(now, sim_early_gc_ns(&cluster->job->scenario, rank, cluster->step));
+        double python_ns = call->kind == CALL_WAIT ? PYTHON_WAIT_NS : PYTHON_OP_NS;
+        int64_t cost =
+            host_cost(cluster, python_ns * traits->python_factor, python_key, call->identity);
+        if (i >= QUEUE_CAPACITY)
+            cost = max64(cost, times->calls[i - QUEUE_CAPACITY].launch.end - *now);
+        timed->python = spend(now, cost);
+        host->launcher_free = max64(host->launcher_free, *now);
+        cost = host_cost(cluster, LAUNCH_NS * traits->launch_factor, launch_key, call->identity);
+        timed->launch = spend(&host->launcher_free, cost);
+    }
+    host->next_call = end;
+}
+
+static Span wait_for_device(const Cluster *cluster, int rank)
+{
+    int64_t now = cluster->hosts[rank].python_free;
+    return (Span){now, max64(now, cluster->devices[rank].compute_free) + SYNC_NS};
+}
+
+static void meet_at_barrier(Cluster *cluster, int world)
+{
+    sim_run_devices(cluster);
+    int64_t last_arrival = 0;
+    for (int rank = 0; rank < world; rank++) {
+        StepTimes *times = times_of(cluster, rank);
+        times->barrier_sync = wait_for_device(cluster, rank);
+        last_arrival = max64(last_arrival, times->barrier_sync.end);
+    }
+    for (int rank = 0; rank < world; rank++) {
+        StepTimes *times = times_of(cluster, rank);
+        double noise = noise_factor(step_key(cluster, DRAW_BARRIER, rank), HOST_NOISE);
+        times->barrier =
+            (Span){times->barrier_sync.end, last_arrival + (int64_t)(BARRIER_NS * noise)};
+        cluster->hosts[rank].python_free = times->barrier.end;
     }
 }
 
 void sim_run_step(Job *job, int step)
 {
     int world = sim_world_size(&job->scenario.options);
-    Cluster cluster = {.job = job, .step = step, .devices = NEW(Device, (size_t)world)};
+    Cluster cluster = {.job = job,
+                       .step = step,
+                       .hosts = NEW(Host, (size_t)world),
+                       .devices = NEW(Device, (size_t)world)};
     for (int rank = 0; rank < world; rank++) {
-        run_host(&cluster, rank);
-        VEC_PUSH(cluster.runnable, rank);
+        const RankRun *run = &job->ranks[rank];
+        load_batch(&cluster, rank);
+        run_host(&cluster, rank, run->program->late_call);
+        times_of(&cluster, rank)->late_gc =
+            spend(&cluster.hosts[rank].python_free, run->traits.late_gc_ns);
     }
-    while (cluster.runnable.count)
-        run_device(&cluster, cluster.runnable.items[--cluster.runnable.count]);
+    if (job->scenario.options.host_barrier)
+        meet_at_barrier(&cluster, world);
+    for (int rank = 0; rank < world; rank++)
+        run_host(&cluster, rank, job->ranks[rank].program->calls.count);
+    sim_run_devices(&cluster);
     for (int rank = 0; rank < world; rank++) {
         StepTimes *times = times_of(&cluster, rank);
-        times->read_back.end =
-            later(times->read_back.start, cluster.devices[rank].compute_free) + READ_BACK_NS;
+        times->read_back = wait_for_device(&cluster, rank);
         times->host.end = times->read_back.end + STEP_MARGIN_NS;
     }
     VEC_FREE(cluster.runnable);
     free(cluster.devices);
+    free(cluster.hosts);
 }

@@ -2,8 +2,12 @@
 
 #include "demo/noise.h"
 
+#include <math.h>
+
 enum { ROUTINE_GC_NS = 180000, MHZ_STEP = 5 };
 static const double SPEED_SPREAD = 0.003;
+/* Loads then lie within 12 times the nominal one, either way. */
+static const double MAX_LOAD_DEVIATION = 0.8;
 
 static const struct {
     const char *name, *cause;
@@ -21,6 +25,9 @@ static const struct {
     [FAULT_TWO] = {"two", NULL},
     [FAULT_HIDDEN_PAUSE] = {"hidden-pause", NULL},
     [FAULT_WANDERING] = {"wandering", "host"},
+    [FAULT_UNEVEN_SEQUENCES] = {"uneven-sequences", "workload"},
+    [FAULT_UNEVEN_EXPERTS] = {"uneven-experts", "workload"},
+    [FAULT_MANY] = {"many", NULL},
 };
 
 const char *sim_fault_name(SimFault fault)
@@ -33,6 +40,16 @@ const char *sim_fault_cause(SimFault fault)
     return FAULTS[fault].cause;
 }
 
+bool sim_fault_is_uneven(SimFault fault)
+{
+    return fault == FAULT_UNEVEN_SEQUENCES || fault == FAULT_UNEVEN_EXPERTS;
+}
+
+bool sim_fault_wanders(SimFault fault)
+{
+    return fault == FAULT_WANDERING || sim_fault_is_uneven(fault);
+}
+
 const char *sim_fault_needs(const SimOptions *options)
 {
     int world = sim_world_size(options);
@@ -40,9 +57,16 @@ const char *sim_fault_needs(const SimOptions *options)
     case FAULT_NONE:
     case FAULT_HIDDEN_PAUSE: return NULL;
     case FAULT_SLOW_HOST: return world > SIM_DEVICES_PER_HOST ? NULL : "two hosts (over 8 ranks)";
+    case FAULT_UNEVEN_SEQUENCES:
     case FAULT_LONG_SEQUENCES: return options->dp > 1 ? NULL : "dp of 2 or more";
     case FAULT_HEAVY_STAGE: return options->pp > 1 ? NULL : "pp of 2 or more";
-    case FAULT_WANDERING: return world > options->pp ? NULL : "tp or dp of 2 or more";
+    case FAULT_WANDERING: return world > options->pp ? NULL : "tp, cp or dp of 2 or more";
+    case FAULT_UNEVEN_EXPERTS: return options->ep > 1 ? NULL : "ep of 2 or more";
+    case FAULT_MANY: return world >= SIM_RANKS_FOR_MANY ? NULL : "24 ranks or more";
+    case FAULT_SLOW_LINK:
+        if (options->serving && options->tp * options->pp * options->ep == 1)
+            return "tp, pp or ep of 2 or more when serving";
+        return world > 1 ? NULL : "two ranks or more";
     default: return world > 1 ? NULL : "two ranks or more";
     }
 }
@@ -58,7 +82,7 @@ const Injection *sim_find_fault(const Scenario *scenario, SimFault kind)
 /* The pause stays within one stage, where it costs the same on every rank. */
 static int wandering_rank(const SimOptions *options, const Injection *fault, int step)
 {
-    int stage_size = options->tp * options->dp;
+    int stage_size = sim_world_size(options) / options->pp;
     int stride = options->dp > 2 ? options->tp + 1 : 1;
     int offset = fault->rank % stage_size;
     return fault->rank - offset + (offset + (step + 1) * stride) % stage_size;
@@ -69,6 +93,47 @@ static bool share_index(const SimOptions *options, Role role, int rank, int othe
     return sim_group_index(options, role, rank) == sim_group_index(options, role, other);
 }
 
+/* Log-normal: mostly a little light, and now and then very heavy. */
+static double skewed_weight(const SimOptions *options, const Injection *fault, int owner, int step,
+                            int item)
+{
+    uint64_t key = noise_mix(noise_key(options->seed, DRAW_LOAD, owner, step), (uint64_t)item);
+    return exp(fmin(fault->excess, MAX_LOAD_DEVIATION) * (noise_factor(key, 1) - 1));
+}
+
+/* Relative to the nominal load. Routing only moves tokens within an ep group, and the ranks of a tp
+ * group route alike. */
+static double uneven_load(const SimOptions *options, const Injection *fault, int rank, int step,
+                          int pass)
+{
+    if (fault->kind == FAULT_UNEVEN_SEQUENCES)
+        return skewed_weight(options, fault, sim_group_index(options, ROLE_DP, rank), step,
+                             pass / options->layers);
+    double total = 0;
+    for (int i = 0; i < options->ep; i++)
+        total += skewed_weight(
+            options, fault, sim_group_member(options, ROLE_EP, rank, i) / options->tp, step, pass);
+    return skewed_weight(options, fault, rank / options->tp, step, pass) * options->ep / total;
+}
+
+/* Whether the rank ever has more work than the mean of those that run the same pass. */
+static bool is_ever_overloaded(const SimOptions *options, const Injection *fault, int rank)
+{
+    Role role = fault->kind == FAULT_UNEVEN_SEQUENCES ? ROLE_DP : ROLE_EP;
+    int peers = sim_group_size(options, role);
+    for (int step = 0; step < options->steps; step++) {
+        for (int pass = 0; pass < options->microbatches * options->layers; pass++) {
+            double total = 0;
+            for (int i = 0; i < peers; i++)
+                total += uneven_load(options, fault, sim_group_member(options, role, rank, i), step,
+                                     pass);
+            if (uneven_load(options, fault, rank, step, pass) * peers > total)
+                return true;
+        }
+    }
+    return false;
+}
+
 bool sim_is_culprit(const SimOptions *options, const Injection *fault, int rank)
 {
     switch (fault->kind) {
@@ -76,6 +141,8 @@ bool sim_is_culprit(const SimOptions *options, const Injection *fault, int rank)
     case FAULT_LONG_SEQUENCES: return share_index(options, ROLE_DP, rank, fault->rank);
     case FAULT_HEAVY_STAGE: return share_index(options, ROLE_PP, rank, fault->rank);
     case FAULT_SLOW_LINK: return rank == fault->rank || rank == fault->peer;
+    case FAULT_UNEVEN_SEQUENCES:
+    case FAULT_UNEVEN_EXPERTS: return is_ever_overloaded(options, fault, rank);
     case FAULT_WANDERING:
         for (int step = 0; step < options->steps; step++)
             if (rank == wandering_rank(options, fault, step))
@@ -100,7 +167,7 @@ Traits sim_traits(const Scenario *scenario, int rank)
                      .late_gc_ns = (int64_t)(ROUTINE_GC_NS * noise_factor(noise_mix(key, 0), 0.1))};
     for (size_t i = 0; i < scenario->fault_count; i++) {
         const Injection *fault = &scenario->faults[i];
-        if (!sim_is_culprit(&scenario->options, fault, rank))
+        if (sim_fault_wanders(fault->kind) || !sim_is_culprit(&scenario->options, fault, rank))
             continue;
         double factor = 1 + fault->excess;
         switch (fault->kind) {
@@ -112,7 +179,6 @@ Traits sim_traits(const Scenario *scenario, int rank)
         case FAULT_SLOW_LAUNCH: traits.launch_factor = factor; break;
         case FAULT_DATALOADER: traits.loader_delay_ns = pause_ns(scenario, fault); break;
         case FAULT_HIDDEN_PAUSE: traits.late_gc_ns += pause_ns(scenario, fault); break;
-        case FAULT_LONG_SEQUENCES: traits.long_sequences = true; break;
         default: break;
         }
     }
@@ -121,13 +187,28 @@ Traits sim_traits(const Scenario *scenario, int rank)
 
 int64_t sim_early_gc_ns(const Scenario *scenario, int rank, int step)
 {
-    const Injection *fault = sim_find_fault(scenario, FAULT_GC);
-    if (fault && fault->rank == rank)
-        return pause_ns(scenario, fault);
-    fault = sim_find_fault(scenario, FAULT_WANDERING);
-    if (fault && wandering_rank(&scenario->options, fault, step) == rank)
-        return pause_ns(scenario, fault);
+    for (size_t i = 0; i < scenario->fault_count; i++) {
+        const Injection *fault = &scenario->faults[i];
+        if ((fault->kind == FAULT_GC && fault->rank == rank) ||
+            (fault->kind == FAULT_WANDERING &&
+             wandering_rank(&scenario->options, fault, step) == rank))
+            return pause_ns(scenario, fault);
+    }
     return 0;
+}
+
+int sim_load(const Scenario *scenario, int rank, int step, int pass)
+{
+    const SimOptions *options = &scenario->options;
+    double load = NOMINAL_LOAD;
+    for (size_t i = 0; i < scenario->fault_count; i++) {
+        const Injection *fault = &scenario->faults[i];
+        if (sim_fault_is_uneven(fault->kind))
+            load *= uneven_load(options, fault, rank, step, pass);
+        else if (fault->kind == FAULT_LONG_SEQUENCES && sim_is_culprit(options, fault, rank))
+            load *= 1 + fault->excess;
+    }
+    return (int)fmin(ceil(load), MAX_LOAD);
 }
 
 double sim_link_factor(const Scenario *scenario, int rank, int peer)

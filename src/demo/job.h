@@ -6,10 +6,12 @@
 #include "demo/program.h"
 
 typedef struct {
-    SimFault kind; /* never FAULT_TWO */
+    SimFault kind; /* never FAULT_TWO or FAULT_MANY */
     int rank;      /* the culprit, or any rank of the culprit host, replica or stage */
     int peer;      /* the other end of a slow link */
-    double excess; /* a slowdown or size of 1 + excess times, or a pause of excess steps */
+    /* A slowdown or size of 1 + excess times, a pause of excess steps, or the standard deviation
+     * of the logarithm of uneven loads. */
+    double excess;
 } Injection;
 
 typedef struct {
@@ -18,6 +20,8 @@ typedef struct {
     size_t fault_count;
     double healthy_step_ns; /* the unit of pauses */
     double index_put_ns;
+    int64_t start_delay_ns; /* of the late rank; 0 in the runs that measure costs */
+    bool evened;            /* every load is replaced by the mean of all */
 } Scenario;
 
 typedef struct {
@@ -30,19 +34,30 @@ typedef struct {
     Span device;
 } CallTimes;
 
-/* What a member of a communication op needs to know about the others. */
-typedef struct {
+/* One member's part in one leg of a communication op, and what it needs to know of the others. */
+typedef struct Meeting {
+    Span span;
+    const struct Meeting *previous; /* of the member before this one in the ring */
     int64_t last_arrival;
-    int64_t previous_arrival; /* of the member before this one in the ring */
     int last_rank;
     float pace; /* the op's noise, as a factor on transfer times */
 } Meeting;
 
+/* The work of one layer on one micro-batch. */
+typedef struct {
+    ModelSize size;
+    Kernel kernels[K_COUNT];
+} Workload;
+
+typedef struct Workloads Workloads;
+
 typedef struct {
     Span host, loader, read_back;
-    Span early_gc, late_gc; /* before Program's early_call and optimizer_call; may be empty */
-    CallTimes *calls;       /* by call */
-    Meeting *meetings;      /* by comm_index */
+    Span early_gc, late_gc;     /* before Program's early_call and late_call; may be empty */
+    Span barrier_sync, barrier; /* after late_gc; empty without a host barrier */
+    CallTimes *calls;           /* by call */
+    Meeting *meetings;          /* by Call.first_meeting and leg */
+    const Workload **workloads; /* by micro-batch and layer */
 } StepTimes;
 
 /* How one rank differs from the nominal one. */
@@ -50,22 +65,19 @@ typedef struct {
     double kernel_factor, python_factor, launch_factor;
     int mhz;
     int64_t loader_delay_ns, late_gc_ns;
-    bool long_sequences;
 } Traits;
 
 typedef struct {
     Traits traits;
     const Program *program;
-    const ModelSize *size;
-    const Kernel *kernels;
     StepTimes *steps; /* the first step owns the arrays of all */
 } RankRun;
 
 typedef struct {
     Scenario scenario;
-    ModelSize sizes[2]; /* indexed by Traits.long_sequences */
-    Kernel kernels[2][K_COUNT];
-    Program *programs; /* by stage */
+    Workloads *workloads;
+    const Workload *nominal; /* for what no load changes: weights, and what each kernel is */
+    Program *programs;       /* by stage, for even and odd places in a cp group */
     RankRun *ranks;
 } Job;
 

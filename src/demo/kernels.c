@@ -7,13 +7,15 @@ static const double MATMUL_FLOP_PER_NS = 200e3;
 static const double ATTENTION_FLOP_PER_NS = 120e3;
 static const double MEMORY_BYTES_PER_NS = 1100;
 static const double KERNEL_OVERHEAD_NS = 2500;
-enum { UNDERFILLED_BLOCKS = 20 };
+enum { UNDERFILLED_BLOCKS = 20, LOCAL_EXPERTS = 2 };
 
 #define OPERATOR(name, op_type, call, torch, ...)                                                  \
     static const Operator name = {.type = op_type, .acl_call = call, .torch_op = torch, __VA_ARGS__}
 #define VECTOR(bytes) .engine = ENGINE_VECTOR, .work = (bytes)
 
 OPERATOR(MATMUL, "MatMulV2", "aclnnMatmul", "aten::matmul", .engine = ENGINE_CUBE);
+OPERATOR(GROUPED_MATMUL, "GroupedMatmul", "aclnnGroupedMatmulV4", "npu::npu_grouped_matmul",
+         .engine = ENGINE_CUBE, .grouped = true);
 OPERATOR(ATTENTION, "FlashAttentionScore", "aclnnFlashAttentionScore", "npu::npu_fusion_attention",
          .engine = ENGINE_MIXED, .work = 1);
 OPERATOR(ATTENTION_GRAD, "FlashAttentionScoreGrad", "aclnnFlashAttentionScoreGrad",
@@ -97,6 +99,28 @@ static const KernelSpec SPECS[K_COUNT] = {
     [K_ADAM] = {&ADAM, "p;p;p;p", "p", NULL, "training/optimizer.py(118): adamw", K_NONE},
 };
 
+#define EXPERT_GRAD "GroupedMatmulBackward0", NULL
+
+/* What takes the place of the MLP in a mixture of experts. */
+static const KernelSpec EXPERT_SPECS[K_COUNT] = {
+    [K_FC1] = {&GROUPED_MATMUL, "t,h;g,h,x", "t,x", "GroupedLinear",
+               "model/experts.py(71): forward", K_NONE},
+    [K_CAST] = {&CAST, "t,x", "t,x", NULL, "model/experts.py(73): forward", K_NONE},
+    [K_GELU] = {&GELU, "t,x", "t,x", "GELU", "model/experts.py(74): forward", K_NONE},
+    [K_FC2] = {&GROUPED_MATMUL, "t,x;g,x,h", "t,h", "GroupedLinear",
+               "model/experts.py(76): forward", K_NONE},
+    [K_FC2_DGRAD] = {&GROUPED_MATMUL, "t,h;g,h,x", "t,x", EXPERT_GRAD, K_FC2},
+    [K_FC2_WGRAD] = {&GROUPED_MATMUL, "t,x;t,h", "g,x,h", EXPERT_GRAD, K_FC2},
+    [K_GELU_GRAD] = {&GELU_GRAD, "t,x;t,x", "t,x", "GeluBackward0", NULL, K_GELU},
+    [K_FC1_DGRAD] = {&GROUPED_MATMUL, "t,x;g,x,h", "t,h", EXPERT_GRAD, K_FC1},
+    [K_FC1_WGRAD] = {&GROUPED_MATMUL, "t,h;t,x", "g,h,x", EXPERT_GRAD, K_FC1},
+};
+
+int64_t sim_expert_parameters(const ModelSize *size)
+{
+    return size->routed_tokens ? 8 * size->hidden * size->shard : 0;
+}
+
 int64_t sim_layer_parameters(const ModelSize *size)
 {
     return 12 * size->hidden * size->shard;
@@ -110,6 +134,9 @@ static int64_t dimension(char letter, const ModelSize *size)
     case 'l': return size->shard;
     case 'q': return 3 * size->shard; /* query, key and value */
     case 'f': return 4 * size->shard; /* feed-forward */
+    case 't': return size->routed_tokens;
+    case 'g': return LOCAL_EXPERTS;
+    case 'x': return 4 * size->shard / LOCAL_EXPERTS; /* one expert's feed-forward */
     case 'v': return size->vocabulary;
     case 'p': return sim_layer_parameters(size);
     case 'd': return 128;  /* one attention head */
@@ -150,7 +177,8 @@ static Kernel size_kernel(const KernelSpec *spec, const ModelSize *size)
     kernel.output_bytes = (int64_t)out[0] * (op->output_dtype ? 4 : BF16_BYTES);
     switch (op->engine) {
     case ENGINE_CUBE: /* MK * KN * MN is the square of MKN, whichever operand is transposed */
-        kernel.duration_ns += 2 * sqrt(in[0] * in[1] * out[0]) / MATMUL_FLOP_PER_NS;
+        kernel.duration_ns += 2 * sqrt(in[0] * in[1] * out[0] / (op->grouped ? LOCAL_EXPERTS : 1)) /
+                              MATMUL_FLOP_PER_NS;
         break;
     case ENGINE_MIXED: /* two matmuls, halved by the causal mask */
         kernel.duration_ns += op->work * 2 * in[0] * (double)size->sequence / ATTENTION_FLOP_PER_NS;
@@ -166,8 +194,10 @@ static Kernel size_kernel(const KernelSpec *spec, const ModelSize *size)
 
 void sim_size_kernels(Kernel kernels[K_COUNT], const ModelSize *size, bool blemishes)
 {
-    for (int id = K_NONE + 1; id < K_COUNT; id++)
-        kernels[id] = size_kernel(&SPECS[id], size);
+    for (int id = K_NONE + 1; id < K_COUNT; id++) {
+        bool expert = size->routed_tokens && EXPERT_SPECS[id].op;
+        kernels[id] = size_kernel(expert ? &EXPERT_SPECS[id] : &SPECS[id], size);
+    }
     if (blemishes) {
         kernels[K_FC2].blocks = UNDERFILLED_BLOCKS;
         kernels[K_FC2].duration_ns *= (double)CUBE_CORES / UNDERFILLED_BLOCKS;

@@ -58,6 +58,7 @@ typedef struct {
     const char *type, *acl_call, *torch_op;
     Engine engine;
     double work;          /* vector: bytes moved per element; mixed: cost relative to forward */
+    bool grouped;         /* cube: each row meets the matrix of only one expert */
     bool sized_by_output; /* elements are those of the first output, not the first input */
     const char *input_dtype, *output_dtype, *output_format; /* NULL: bf16 and ND */
 } Operator;
@@ -72,8 +73,9 @@ typedef struct {
 
 typedef struct {
     int64_t sequence, hidden;
-    int64_t shard;      /* hidden / tp */
-    int64_t vocabulary; /* per rank */
+    int64_t routed_tokens; /* that reach this rank's experts; 0 in a dense model */
+    int64_t shard;         /* hidden / tp */
+    int64_t vocabulary;    /* per rank */
 } ModelSize;
 
 enum { SHAPES_SIZE = 96 };
@@ -90,6 +92,8 @@ typedef struct {
 
 /* Parameters of one layer on one rank. */
 int64_t sim_layer_parameters(const ModelSize *size);
+/* Those of them that belong to experts. */
+int64_t sim_expert_parameters(const ModelSize *size);
 /* The duration of K_MASK, the AI CPU kernel, is left to the caller. */
 void sim_size_kernels(Kernel kernels[K_COUNT], const ModelSize *size, bool blemishes);
 

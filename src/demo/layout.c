@@ -4,7 +4,7 @@
 
 int sim_world_size(const SimOptions *options)
 {
-    return options->tp * options->dp * options->pp;
+    return options->tp * (options->cp ? options->cp : 1) * options->dp * options->pp;
 }
 
 int sim_host_of(int rank)
@@ -12,43 +12,65 @@ int sim_host_of(int rank)
     return rank / SIM_DEVICES_PER_HOST;
 }
 
+/* Members are `stride` ranks apart, except in ROLE_MODEL and ROLE_CP_ODD_PAIR. */
+typedef struct {
+    int size, stride;
+} Axis;
+
+static Axis axis_of(const SimOptions *options, Role role)
+{
+    int tp = options->tp;
+    int copies = options->cp * options->dp;
+    switch (role) {
+    case ROLE_TP: return (Axis){.size = tp, .stride = 1};
+    case ROLE_PP: return (Axis){.size = options->pp, .stride = tp * copies};
+    case ROLE_DP: return (Axis){.size = options->dp, .stride = tp * options->cp};
+    case ROLE_MODEL: return (Axis){.size = tp * options->pp, .stride = 1};
+    case ROLE_CP: return (Axis){.size = options->cp, .stride = tp};
+    case ROLE_DP_CP: return (Axis){.size = copies, .stride = tp};
+    case ROLE_EP: return (Axis){.size = options->ep, .stride = tp};
+    case ROLE_EP_DP: return (Axis){.size = copies / options->ep, .stride = tp * options->ep};
+    default: return (Axis){.size = options->cp > 1 ? 2 : 1, .stride = tp};
+    }
+}
+
 int sim_group_size(const SimOptions *options, Role role)
 {
-    switch (role) {
-    case ROLE_TP: return options->tp;
-    case ROLE_PP: return options->pp;
-    case ROLE_DP: return options->dp;
-    default: return options->tp * options->pp;
-    }
+    return axis_of(options, role).size;
+}
+
+static int odd_pair_partner(const SimOptions *options, int rank)
+{
+    int index = sim_group_index(options, ROLE_CP, rank);
+    int partner = (index + (index % 2 ? 1 : options->cp - 1)) % options->cp;
+    return sim_group_member(options, ROLE_CP, rank, partner);
 }
 
 int sim_group_index(const SimOptions *options, Role role, int rank)
 {
-    int stage = rank / (options->tp * options->dp);
-    switch (role) {
-    case ROLE_TP: return rank % options->tp;
-    case ROLE_PP: return stage;
-    case ROLE_DP: return rank / options->tp % options->dp;
-    default: return stage * options->tp + rank % options->tp;
-    }
-}
-
-/* How far the member at `index` is from the group's first rank. */
-static int member_offset(const SimOptions *options, Role role, int index)
-{
-    int stage_size = options->tp * options->dp;
-    switch (role) {
-    case ROLE_TP: return index;
-    case ROLE_PP: return index * stage_size;
-    case ROLE_DP: return index * options->tp;
-    default: return index / options->tp * stage_size + index % options->tp;
-    }
+    if (role == ROLE_MODEL)
+        return sim_group_index(options, ROLE_PP, rank) * options->tp + rank % options->tp;
+    if (role == ROLE_CP_ODD_PAIR)
+        return rank > odd_pair_partner(options, rank);
+    Axis axis = axis_of(options, role);
+    return rank / axis.stride % axis.size;
 }
 
 int sim_group_member(const SimOptions *options, Role role, int rank, int index)
 {
-    return rank - member_offset(options, role, sim_group_index(options, role, rank)) +
-           member_offset(options, role, index);
+    if (role == ROLE_MODEL) {
+        int in_stage = sim_group_member(options, ROLE_PP, rank, index / options->tp);
+        return sim_group_member(options, ROLE_TP, in_stage, index % options->tp);
+    }
+    int distance = index - sim_group_index(options, role, rank);
+    if (role == ROLE_CP_ODD_PAIR && distance)
+        return odd_pair_partner(options, rank);
+    return rank + distance * axis_of(options, role).stride;
+}
+
+Role sim_gradient_role(const SimOptions *options)
+{
+    return options->cp > 1 ? ROLE_DP_CP : ROLE_DP;
 }
 
 GroupName sim_group_name(const SimOptions *options, Role role, int rank)

@@ -1,53 +1,53 @@
-/* Communication ops: who takes part, how long their data takes, and the tasks they consist of. */
+/* Communication ops: who takes part, what they send and how long that takes. */
 #ifndef RANKSCOPE_DEMO_NETWORK_H
 #define RANKSCOPE_DEMO_NETWORK_H
 
 #include "demo/job.h"
 
-/* The ranks that meet in one op: a whole group, or two neighbouring stages. */
+enum {
+    MESH_PLANES = 3,
+    SHORT_TASK_NS = 700,
+    HANDSHAKE_NS = 6000,                  /* from the last arrival to the first byte */
+    RING_OVERHEAD_NS = 4 * SHORT_TASK_NS, /* the notifications of one round */
+};
+
+/* One rank's op in one step. */
+typedef struct {
+    const Job *job;
+    int rank;
+    const StepTimes *times;
+    const Call *call;
+} CommOp;
+
+/* The ranks that meet in one leg of an op: a whole group, or two neighbouring stages. */
 typedef struct {
     const SimOptions *options;
-    Role role;
-    int rank, position; /* of the member that asked */
-    int first_index;    /* in the group */
+    CommOp op; /* of the member that asked, as are the next two */
+    int leg, position;
+    int first_index; /* in the group */
     int size;
 } Party;
 
-typedef enum {
-    TASK_RECORD,
-    TASK_WAIT,
-    TASK_REDUCE,
-    TASK_MEMCPY,
-    TASK_RDMA_PAYLOAD,
-    TASK_RDMA_NOTIFY,
-} CommTaskKind;
-
-/* What a notification tells its peer. */
-typedef enum { SIGNAL_NONE, SIGNAL_READY, SIGNAL_ARRIVED, SIGNAL_DATA, SIGNAL_DONE } Signal;
-
+/* What one member sends: `pieces` times `bytes` to each of its next `planes` neighbours. */
 typedef struct {
-    CommTaskKind kind;
-    Signal signal;
-    int plane; /* 0 is the master; each plane's tasks are listed in time order */
-    int peer;  /* global rank */
+    int planes, pieces;
+    int reducing_pieces; /* the first ones */
     int64_t bytes;
-    Span span;
-} CommTask;
+    bool in_rounds; /* each piece is a round of HCCL's ring */
+} Traffic;
 
-typedef VEC(CommTask) CommTasks;
-
-Party sim_party(const SimOptions *options, int rank, const Call *call);
+Party sim_party(const CommOp *op, int leg);
 /* Positions wrap around. */
 int sim_party_member(const Party *party, int position);
+int sim_party_neighbour(const Party *party, int distance);
 bool sim_party_spans_hosts(const Party *party);
+Meeting *sim_meeting(const Party *party);
 
-int64_t sim_element_count(const RankRun *run, const Call *call);
-/* From the arrival of the last member until this rank has sent its data. */
-int64_t sim_transfer_ns(const Job *job, int rank, const Call *call, double pace);
-/* Replaces the contents of `tasks` with those of one finished op. */
-void sim_comm_tasks(const Job *job, int rank, const Call *call, Span span, const Meeting *meeting,
-                    CommTasks *tasks);
-/* The tasks after an RDMA payload that the vendor counts as part of the transfer. */
-int sim_rdma_tail_length(const Call *call);
+/* As the profiler counts them: of the first item only, if there are several. */
+int64_t sim_element_count(const Party *party);
+Traffic sim_traffic(const Party *party);
+int64_t sim_piece_ns(const Job *job, int rank, int peer, int64_t bytes, double pace);
+/* From the arrival of the last member until this one has sent its data. */
+int64_t sim_transfer_ns(const Party *party, double pace);
 
 #endif

@@ -14,6 +14,10 @@ typedef enum {
     DRAW_DEVICE,
     DRAW_TRANSFER,
     DRAW_COUNTERS,
+    DRAW_DRIFT,
+    DRAW_BARRIER,
+    DRAW_LATE_START,
+    DRAW_LOAD,
 } Draw;
 
 /* Extends a key by one part, through the SplitMix64 finaliser. */

@@ -1,11 +1,12 @@
 #include "demo/scenario.h"
 
 #include "demo/faults.h"
+#include "demo/habits.h"
 #include "demo/noise.h"
 
 #include <math.h>
 
-enum { CALIBRATION_RUNS = 24 };
+enum { CALIBRATION_RUNS = 24, IRREGULAR_TRIAL_STEPS = 4 };
 /* Of the critical path of a healthy job. In the demo, the kernel then runs for 3 to 4% of a step.
  */
 static const double INDEX_PUT_SHARE = 0.047;
@@ -40,12 +41,41 @@ static Scenario with_only(const Scenario *scenario, const Injection *fault)
     return variant;
 }
 
-/* A quick estimate, from one step. */
-static double trial_step_ns(const Scenario *scenario, const Injection *fault)
+/* The same job with one fault cured. Uneven work is still there, but shared out evenly. */
+static Scenario without(const Scenario *scenario, size_t index)
+{
+    Scenario variant = *scenario;
+    if (sim_fault_is_uneven(variant.faults[index].kind))
+        variant.evened = true;
+    else
+        variant.faults[index] = variant.faults[--variant.fault_count];
+    return variant;
+}
+
+/* For a quick estimate: one step, or a few if they differ much. */
+static Scenario trial_of(const Scenario *scenario, const Injection *fault)
 {
     Scenario trial = with_only(scenario, fault);
-    trial.options.steps = 1;
+    SimOptions *options = &trial.options;
+    bool irregular =
+        options->heavy_tails || options->leave_spread_ns || sim_fault_is_uneven(options->fault);
+    int steps = irregular ? IRREGULAR_TRIAL_STEPS : 1;
+    options->steps = options->steps < steps ? options->steps : steps;
+    return trial;
+}
+
+static double healthy_trial_ns(const Scenario *scenario)
+{
+    Scenario trial = trial_of(scenario, NULL);
     return step_ns_of(&trial);
+}
+
+/* By how much of a healthy step the fault lengthens it. */
+static double trial_cost(const Scenario *scenario, const Injection *fault)
+{
+    Scenario trial = trial_of(scenario, fault);
+    Scenario cured = without(&trial, 0);
+    return step_ns_of(&trial) / (cured.evened ? step_ns_of(&cured) : scenario->healthy_step_ns) - 1;
 }
 
 /* Finds the strength at which the fault lengthens the step by `target` of it. Slack absorbs a
@@ -56,7 +86,7 @@ static void calibrate(const Scenario *scenario, Injection *fault, double target)
     double too_strong = INFINITY;
     fault->excess = target;
     for (int run = 0; run < CALIBRATION_RUNS; run++) {
-        double cost = trial_step_ns(scenario, fault) / scenario->healthy_step_ns - 1;
+        double cost = trial_cost(scenario, fault);
         if (fabs(cost - target) <= COST_TOLERANCE * target)
             return;
         *(cost < target ? &too_weak : &too_strong) = fault->excess;
@@ -72,8 +102,9 @@ static double hidden_pause_excess(const Scenario *scenario, int rank)
     trial.options.steps = 1;
     Job *job = sim_run(&trial);
     const RankRun *run = &job->ranks[rank];
-    const CallTimes *call = &run->steps->calls[run->program->optimizer_call];
-    double lead_ns = (double)(call->device.start - call->launch.end);
+    const CallTimes *call = &run->steps->calls[run->program->late_call];
+    Span sync = run->steps->barrier_sync; /* which uses up the lead before that call */
+    double lead_ns = (double)(call->device.start - call->launch.end + sync.end - sync.start);
     sim_job_free(job);
     return lead_ns / 2 / scenario->healthy_step_ns;
 }
@@ -82,31 +113,78 @@ static double hidden_pause_excess(const Scenario *scenario, int rank)
 static int pick_link_peer(const Scenario *scenario, int rank)
 {
     const SimOptions *options = &scenario->options;
-    Role role = (Role)noise_below(pick(scenario, PICK_ROLE), ROLE_MODEL);
-    while (sim_group_size(options, role) < 2)
-        role = (Role)((role + 1) % ROLE_MODEL);
+    /* The replicas of a server exchange nothing large but their experts' tokens. */
+    const Role roles[] = {ROLE_TP, ROLE_PP,
+                          options->serving ? ROLE_EP : sim_gradient_role(options)};
+    size_t choice = pick(scenario, PICK_ROLE) % COUNT_OF(roles);
+    while (sim_group_size(options, roles[choice]) < 2)
+        choice = (choice + 1) % COUNT_OF(roles);
+    Role role = roles[choice];
     int index = sim_group_index(options, role, rank) + 1;
     if (index == sim_group_size(options, role))
         index -= 2;
     return sim_group_member(options, role, rank, index);
 }
 
-static void inject(Scenario *scenario, SimFault kind, double least_cost, double most_cost)
+static int pick_rank(const Scenario *scenario, SimFault kind)
 {
     int world = sim_world_size(&scenario->options);
-    Injection fault = {.kind = kind, .rank = noise_below(pick(scenario, PICK_RANK), world)};
-    if (scenario->fault_count && fault.rank == scenario->faults[0].rank)
-        fault.rank = (fault.rank + world / 2) % world;
+    uint64_t key = pick(scenario, PICK_RANK);
     if (kind == FAULT_HEAVY_STAGE)
-        fault.rank = world - 1;
+        return world - 1;
+    if (scenario->options.fault == FAULT_MANY) {
+        /* One in each tenth of the ranks, so that every stage keeps healthy ones. */
+        int first = (int)scenario->fault_count * world / SIM_MAX_CULPRITS;
+        int end = ((int)scenario->fault_count + 1) * world / SIM_MAX_CULPRITS;
+        return first + noise_below(key, end - first);
+    }
+    int rank = noise_below(key, world);
+    bool taken = scenario->fault_count && rank == scenario->faults[0].rank;
+    return taken ? (rank + world / 2) % world : rank;
+}
+
+static double pick_cost(const Scenario *scenario)
+{
+    const SimOptions *options = &scenario->options;
+    SimCostRange range = options->cost;
+    if (!range.most) {
+        bool several = options->fault == FAULT_TWO || options->fault == FAULT_MANY;
+        range = several ? (SimCostRange){.least = 10, .most = 16}
+                        : (SimCostRange){.least = 8, .most = 30};
+    }
+    return noise_between(pick(scenario, PICK_COST), range.least / 100.0, range.most / 100.0);
+}
+
+static void inject(Scenario *scenario, SimFault kind)
+{
+    Injection fault = {.kind = kind, .rank = pick_rank(scenario, kind)};
     if (kind == FAULT_SLOW_LINK)
         fault.peer = pick_link_peer(scenario, fault.rank);
-    double cost = noise_between(pick(scenario, PICK_COST), least_cost, most_cost);
+    double cost = pick_cost(scenario);
     if (kind == FAULT_HIDDEN_PAUSE)
         fault.excess = fmin(cost, hidden_pause_excess(scenario, fault.rank));
     else
         calibrate(scenario, &fault, cost);
     scenario->faults[scenario->fault_count++] = fault;
+}
+
+static void inject_faults(Scenario *scenario)
+{
+    static const SimFault on_device[] = {FAULT_SLOW_DEVICE, FAULT_THROTTLE};
+    static const SimFault on_host[] = {FAULT_GC, FAULT_DATALOADER, FAULT_SLOW_LAUNCH};
+    static const SimFault in_turn[] = {FAULT_SLOW_DEVICE, FAULT_SLOW_DEVICE, FAULT_GC,
+                                       FAULT_SLOW_DEVICE, FAULT_DATALOADER};
+    scenario->healthy_step_ns = healthy_trial_ns(scenario);
+    if (scenario->options.fault == FAULT_TWO) {
+        inject(scenario, on_device[pick(scenario, PICK_KIND) % COUNT_OF(on_device)]);
+        inject(scenario, on_host[pick(scenario, PICK_KIND) % COUNT_OF(on_host)]);
+    } else if (scenario->options.fault == FAULT_MANY) {
+        size_t first = pick(scenario, PICK_KIND) % COUNT_OF(in_turn);
+        for (size_t i = 0; i < SIM_MAX_CULPRITS; i++)
+            inject(scenario, in_turn[(first + i) % COUNT_OF(in_turn)]);
+    } else {
+        inject(scenario, scenario->options.fault);
+    }
 }
 
 Scenario sim_plan(const SimOptions *options)
@@ -116,26 +194,12 @@ Scenario sim_plan(const SimOptions *options)
         /* The pipeline's fill and drain put pp - 1 more forward passes on the critical path. */
         double on_path = (double)options->layers * (options->microbatches + options->pp - 1);
         scenario.index_put_ns =
-            trial_step_ns(&scenario, NULL) * INDEX_PUT_SHARE / (1 - INDEX_PUT_SHARE) / on_path;
+            healthy_trial_ns(&scenario) * INDEX_PUT_SHARE / (1 - INDEX_PUT_SHARE) / on_path;
     }
-    if (options->fault == FAULT_NONE)
-        return scenario;
-    scenario.healthy_step_ns = trial_step_ns(&scenario, NULL);
-    if (options->fault == FAULT_TWO) {
-        static const SimFault on_device[] = {FAULT_SLOW_DEVICE, FAULT_THROTTLE};
-        static const SimFault on_host[] = {FAULT_GC, FAULT_DATALOADER, FAULT_SLOW_LAUNCH};
-        inject(&scenario, on_device[pick(&scenario, PICK_KIND) % COUNT_OF(on_device)], 0.10, 0.16);
-        inject(&scenario, on_host[pick(&scenario, PICK_KIND) % COUNT_OF(on_host)], 0.10, 0.16);
-    } else {
-        inject(&scenario, options->fault, 0.08, 0.30);
-    }
+    if (options->fault != FAULT_NONE)
+        inject_faults(&scenario);
+    scenario.start_delay_ns = sim_start_delay_ns(options);
     return scenario;
-}
-
-static double step_ns_with_only(const Scenario *scenario, const Injection *fault)
-{
-    Scenario variant = with_only(scenario, fault);
-    return step_ns_of(&variant);
 }
 
 static SimCulprit describe(const SimOptions *options, const Injection *fault)
@@ -143,6 +207,7 @@ static SimCulprit describe(const SimOptions *options, const Injection *fault)
     int world = sim_world_size(options);
     SimCulprit culprit = {.fault = fault->kind,
                           .cause = sim_fault_cause(fault->kind),
+                          .wandering = sim_fault_wanders(fault->kind),
                           .ranks = NEW(int, (size_t)world)};
     for (int rank = 0; rank < world; rank++)
         if (sim_is_culprit(options, fault, rank))
@@ -150,13 +215,24 @@ static SimCulprit describe(const SimOptions *options, const Injection *fault)
     return culprit;
 }
 
-SimTruth sim_measure_truth(const Scenario *scenario, double step_ns)
+/* What the truth's times are about: a step, or all of a capture that marks none. */
+static double period_ns(Scenario scenario)
 {
-    SimTruth truth = {.step_ns = llround(step_ns)};
+    scenario.start_delay_ns = 0;
+    return step_ns_of(&scenario) * (scenario.options.serving ? scenario.options.steps : 1);
+}
+
+SimTruth sim_measure_truth(const Scenario *scenario)
+{
+    double actual_ns = period_ns(*scenario);
+    SimTruth truth = {.step_ns = llround(actual_ns)};
     if (!scenario->fault_count)
         return truth;
-    double healthy_ns = step_ns_with_only(scenario, NULL);
-    truth.saving_ns = llround(step_ns - healthy_ns);
+    Scenario healthy = *scenario;
+    for (size_t i = scenario->fault_count; i-- > 0;)
+        healthy = without(&healthy, i);
+    double healthy_ns = period_ns(healthy);
+    truth.saving_ns = llround(actual_ns - healthy_ns);
     for (size_t i = 0; i < scenario->fault_count; i++) {
         const Injection *fault = &scenario->faults[i];
         if (!sim_fault_cause(fault->kind))
@@ -164,12 +240,9 @@ SimTruth sim_measure_truth(const Scenario *scenario, double step_ns)
         SimCulprit *culprit = &truth.culprits[truth.culprit_count++];
         *culprit = describe(&scenario->options, fault);
         culprit->saving_ns = culprit->alone_ns = truth.saving_ns;
-    }
-    if (truth.culprit_count == 2) {
-        for (size_t i = 0; i < 2; i++) {
-            double alone_ns = step_ns_with_only(scenario, &scenario->faults[i]);
-            truth.culprits[i].alone_ns = llround(alone_ns - healthy_ns);
-            truth.culprits[1 - i].saving_ns = llround(step_ns - alone_ns);
+        if (scenario->fault_count > 1) {
+            culprit->alone_ns = llround(period_ns(with_only(scenario, fault)) - healthy_ns);
+            culprit->saving_ns = llround(actual_ns - period_ns(without(scenario, i)));
         }
     }
     return truth;

@@ -6,6 +6,6 @@
 
 Scenario sim_plan(const SimOptions *options);
 /* Runs the scenario with and without each of its faults, one run in memory at a time. */
-SimTruth sim_measure_truth(const Scenario *scenario, double step_ns);
+SimTruth sim_measure_truth(const Scenario *scenario);
 
 #endif

@@ -18,7 +18,7 @@ static int64_t intern_per_tensor(Writer *writer, const char *text, const char *f
     return id;
 }
 
-static const KernelStrings *strings_of(Writer *writer, KernelId id)
+static const KernelStrings *strings_of(Writer *writer, KernelId id, const Kernel *kernel)
 {
     static const char *const task_types[] = {[ENGINE_CUBE] = "KERNEL_AICORE",
                                              [ENGINE_MIXED] = "KERNEL_MIX_AIC",
@@ -29,13 +29,13 @@ static const KernelStrings *strings_of(Writer *writer, KernelId id)
                                           [ENGINE_VECTOR] = "AI_VECTOR_CORE",
                                           [ENGINE_CPU] = "AI_CPU"};
     KernelStrings *ids = &writer->kernel_strings[id];
-    if (ids->known)
+    if (ids->kernel == kernel)
         return ids;
-    const Kernel *kernel = &writer->run->kernels[id];
     const Operator *op = kernel->spec->op;
-    ids->known = true;
-    ids->name = sim_intern_format(writer, STRINGS_CANN, "%s_%s_%s", op->acl_call,
-                                  op->engine == ENGINE_CUBE ? "MatMulCommon" : op->type, op->type);
+    ids->kernel = kernel;
+    ids->name = sim_intern_format(
+        writer, STRINGS_CANN, "%s_%s_%s", op->acl_call,
+        op->engine == ENGINE_CUBE && !op->grouped ? "MatMulCommon" : op->type, op->type);
     ids->acl_call = intern(writer, op->acl_call);
     ids->task_type = intern(writer, task_types[op->engine]);
     ids->absent = intern(writer, "N/A");
@@ -87,11 +87,10 @@ static void add_launch(Writer *writer, Span span, int64_t connection, int64_t ac
                connection + 1, intern(writer, "KernelLaunch"));
 }
 
-static void write_kernel(Writer *writer, const Call *call, const CallTimes *times,
-                         int64_t connection)
+static void write_kernel(Writer *writer, const Call *call, const Kernel *kernel,
+                         const CallTimes *times, int64_t connection)
 {
-    const Kernel *kernel = &writer->run->kernels[call->kernel];
-    const KernelStrings *ids = strings_of(writer, call->kernel);
+    const KernelStrings *ids = strings_of(writer, call->kernel, kernel);
     Engine engine = kernel->spec->op->engine;
     bool detailed = writer->options->level > 0;
     int blocks = detailed ? kernel->blocks : 0;
@@ -110,9 +109,9 @@ static void write_kernel(Writer *writer, const Call *call, const CallTimes *time
 typedef struct {
     const Call *call;
     int64_t id, name, group, data_type, connection;
-} CommOp;
+} OpIds;
 
-static void write_comm_task(Writer *writer, const CommOp *op, const CommTask *task, int64_t context)
+static void write_comm_task(Writer *writer, const OpIds *op, const CommTask *task, int64_t context)
 {
     static const struct {
         const char *device_type, *type;
@@ -152,27 +151,27 @@ static void write_comm_task(Writer *writer, const CommOp *op, const CommTask *ta
            op->id, master, bytes_per_second);
 }
 
-static void write_comm_op(Writer *writer, const Call *call, const CallTimes *times,
-                          const Meeting *meeting, int64_t connection)
+static void write_comm_op(Writer *writer, CommOp source, const CallTimes *times, int64_t connection)
 {
+    const Call *call = source.call;
     char name[OP_NAME_SIZE];
     sim_comm_op_name(writer, call, writer->group_ops[call->role]++, name);
-    CommOp op = {.call = call,
-                 .id = ++writer->comm_ops,
-                 .data_type = call->role == ROLE_MODEL ? DATA_FP32 : DATA_BF16,
-                 .connection = connection};
+    OpIds op = {.call = call,
+                .id = ++writer->comm_ops,
+                .data_type = call->payload == PAYLOAD_SCALAR ? DATA_FP32 : DATA_BF16,
+                .connection = connection};
     op.name = sim_add_string(writer, STRINGS_CANN, name);
     op.group = intern(writer, writer->groups[call->role].text);
-    int64_t type = sim_intern_format(writer, STRINGS_CANN, "hcom_%s_", sim_comm_kind(writer, call));
+    int64_t type = sim_intern_format(writer, STRINGS_CANN, "hcom_%s_", sim_comm_kind(call));
     add_launch(writer, times->launch, connection, type);
     if (writer->options->level == 0)
         type = intern(writer, "N/A");
-    Party party = sim_party(writer->options, writer->rank, call);
+    Party party = sim_party(&source, 0);
     int64_t algorithm = intern(writer, sim_party_spans_hosts(&party) ? "RING-RING" : "MESH-RING");
     INSERT(writer->db, T_COMMUNICATION_OP, op.name, STAMPS(writer, times->device, 0), connection,
-           op.group, op.id, 0, 0, op.data_type, algorithm, sim_element_count(writer->run, call),
-           type, writer->device, sim_group_size(writer->options, call->role));
-    sim_comm_tasks(writer->job, writer->rank, call, times->device, meeting, &writer->comm_tasks);
+           op.group, op.id, 0, 0, op.data_type, algorithm, sim_element_count(&party), type,
+           writer->device, sim_group_size(writer->options, call->role));
+    sim_comm_tasks(&source, &writer->comm_tasks);
     for (size_t i = 0; i < writer->comm_tasks.count; i++)
         write_comm_task(writer, &op, &writer->comm_tasks.items[i], (int64_t)i);
 }
@@ -186,12 +185,22 @@ static int64_t write_stream_task(Writer *writer, const CallTimes *times, int64_t
                     COMPUTE_STREAM);
 }
 
-static void write_batch_copy(Writer *writer, const CallTimes *times, int64_t connection)
+static void write_batch_copy(Writer *writer, const StepTimes *step, const CallTimes *times,
+                             int64_t connection)
 {
     int64_t task = write_stream_task(writer, times, connection, "aclrtMemcpyAsync", "MEMCPY_ASYNC");
-    int64_t bytes = writer->run->size->sequence * writer->options->microbatches * TOKEN_BYTES;
+    int64_t bytes = 0;
+    for (int microbatch = 0; microbatch < writer->options->microbatches; microbatch++)
+        bytes += sim_workload(writer->options, step, microbatch, 0)->size.sequence * TOKEN_BYTES;
     if (writer->options->level == 2)
         INSERT(writer->db, T_MEMCPY_INFO, task, bytes, MEMCPY_HOST_TO_DEVICE);
+}
+
+/* The stream is synchronised only once the queue is empty, which is after launching `last`. */
+static void write_sync(Writer *writer, Span sync, const CallTimes *last, int64_t connection)
+{
+    sync.start = last->launch.end > sync.start ? last->launch.end : sync.start;
+    add_acl_call(writer, sync, THREAD_MAIN, connection, intern(writer, "aclrtSynchronizeStream"));
 }
 
 void sim_write_device_step(Writer *writer, int step)
@@ -203,20 +212,22 @@ void sim_write_device_step(Writer *writer, int step)
         const CallTimes *timed = &times->calls[i];
         int64_t connection = sim_connection_id(writer, step, i);
         switch (call->kind) {
-        case CALL_COPY: write_batch_copy(writer, timed, connection); break;
-        case CALL_KERNEL: write_kernel(writer, call, timed, connection); break;
+        case CALL_COPY: write_batch_copy(writer, times, timed, connection); break;
+        case CALL_KERNEL:
+            write_kernel(writer, call, sim_kernel(writer->options, times, call), timed, connection);
+            break;
         case CALL_COMM:
-            write_comm_op(writer, call, timed, &times->meetings[call->comm_index], connection);
+            write_comm_op(writer, sim_comm_op(writer, times, call), timed, connection);
             break;
         case CALL_WAIT:
             write_stream_task(writer, timed, connection, "aclrtStreamWaitEvent", "EVENT_WAIT");
             break;
         }
     }
-    /* The stream is synchronised only once the queue is empty. */
-    Span sync = times->read_back;
-    int64_t drained = times->calls[program->calls.count - 1].launch.end;
-    sync.start = drained > sync.start ? drained : sync.start;
-    add_acl_call(writer, sync, THREAD_MAIN, sim_connection_id(writer, step, program->calls.count),
-                 intern(writer, "aclrtSynchronizeStream"));
+    /* The read-back needs only one of the ids that each call has. */
+    int64_t connection = sim_connection_id(writer, step, program->calls.count);
+    if (writer->options->host_barrier)
+        write_sync(writer, times->barrier_sync, &times->calls[program->late_call - 1],
+                   connection - 1);
+    write_sync(writer, times->read_back, &times->calls[program->calls.count - 1], connection);
 }

@@ -152,9 +152,22 @@ typedef struct {
 
 static CallNames names_of(const Writer *writer, const Call *call)
 {
-    const char *p2p_source = "training/p2p.py(72): communicate";
+    static const char p2p_source[] = "training/p2p.py(72): communicate";
+    static const CallNames comm_names[] = {
+        [COMM_ALL_REDUCE] = {"c10d::allreduce_", "HcclAllreduce",
+                             "parallel/mappings.py(24): all_reduce"},
+        [COMM_ALL_GATHER] = {"c10d::_allgather_base_", "HcclAllGather",
+                             "parallel/fsdp.py(88): unshard"},
+        [COMM_REDUCE_SCATTER] = {"c10d::_reduce_scatter_base_", "HcclReduceScatter",
+                                 "parallel/fsdp.py(131): reduce_grads"},
+        [COMM_ALL_TO_ALL] = {"c10d::alltoall_base_", "HcclAlltoAllV",
+                             "parallel/mappings.py(57): all_to_all"},
+        [COMM_SEND] = {"c10d::send", "HcclSend", p2p_source},
+        [COMM_RECEIVE] = {"c10d::recv_", "HcclRecv", p2p_source},
+        [COMM_BATCH] = {"c10d::batch_isend_irecv", "HcclBatchSendRecv", p2p_source},
+    };
     if (call->kind == CALL_KERNEL) {
-        const KernelSpec *spec = writer->run->kernels[call->kernel].spec;
+        const KernelSpec *spec = writer->job->nominal->kernels[call->kernel].spec;
         return (CallNames){spec->op->torch_op, spec->op->acl_call, spec->source};
     }
     if (call->kind == CALL_COPY)
@@ -162,13 +175,7 @@ static CallNames names_of(const Writer *writer, const Call *call)
                            "data/batch.py(38): to_device"};
     if (call->kind == CALL_WAIT)
         return (CallNames){NULL, "wait_event", NULL};
-    if (call->role != ROLE_PP)
-        return (CallNames){"c10d::allreduce_", "HcclAllreduce",
-                           "parallel/mappings.py(24): all_reduce"};
-    if (writer->options->batch_send_recv)
-        return (CallNames){"c10d::batch_isend_irecv", "HcclBatchSendRecv", p2p_source};
-    return call->sends ? (CallNames){"c10d::send", "HcclSend", p2p_source}
-                       : (CallNames){"c10d::recv_", "HcclRecv", p2p_source};
+    return comm_names[call->comm];
 }
 
 static void add_queue_event(Writer *writer, Span span, Thread thread, const char *queued,
@@ -201,7 +208,8 @@ static void write_call(Writer *writer, int step, size_t index)
     ApiRow outer = new_row(API_OP, times->python, LEVEL_OP, thread, intern(writer, names.torch_op));
     outer.chain = add_call_chain(writer, call, names.source);
     if (call->kind == CALL_KERNEL)
-        describe_inputs(writer, &writer->run->kernels[call->kernel], &outer);
+        describe_inputs(writer, sim_kernel(writer->options, &writer->run->steps[step], call),
+                        &outer);
     if (call->kind == CALL_KERNEL && call->phase == PHASE_FORWARD) {
         outer.sequence = sequence_number(writer, step, call, call->kernel);
         outer.link = link_to(writer, pair_id(writer, outer.sequence, true));
@@ -220,7 +228,7 @@ static void write_call(Writer *writer, int step, size_t index)
 static KernelId origin_of(const Writer *writer, const Call *call)
 {
     bool backward = call->kind == CALL_KERNEL && call->phase == PHASE_BACKWARD;
-    return backward ? writer->run->kernels[call->kernel].spec->forward : call->kernel;
+    return backward ? writer->job->nominal->kernels[call->kernel].spec->forward : call->kernel;
 }
 
 static bool share_scope(const Writer *writer, const Call *a, const Call *b, Level level)
@@ -268,7 +276,7 @@ static int module_instance(const Writer *writer, const Call *call)
 {
     if (!in_layer(writer, call))
         return 0;
-    const Kernel *kernels = writer->run->kernels;
+    const Kernel *kernels = writer->job->nominal->kernels;
     int per_layer = 0;
     int before = 0;
     for (KernelId id = K_ATTENTION_NORM; id <= K_MLP_ADD; id++) {
@@ -282,7 +290,7 @@ static int module_instance(const Writer *writer, const Call *call)
 
 static void write_owner(Writer *writer, int step, const Call *call, Span span)
 {
-    const KernelSpec *spec = writer->run->kernels[call->kernel].spec;
+    const KernelSpec *spec = writer->job->nominal->kernels[call->kernel].spec;
     if (!spec->owner)
         return;
     if (call->phase == PHASE_FORWARD) {
@@ -324,9 +332,11 @@ static void add_step_op(Writer *writer, Span span, const char *name, const char 
 void sim_write_framework_step(Writer *writer, int step)
 {
     const StepTimes *times = &writer->run->steps[step];
-    int64_t name =
-        sim_intern_format(writer, STRINGS_TORCH, "ProfilerStep#%d", SIM_FIRST_STEP + step);
-    add_row(writer, new_row(API_OP, times->host, LEVEL_MARKER, THREAD_MAIN, name));
+    if (!writer->options->serving) {
+        int64_t name =
+            sim_intern_format(writer, STRINGS_TORCH, "ProfilerStep#%d", SIM_FIRST_STEP + step);
+        add_row(writer, new_row(API_OP, times->host, LEVEL_MARKER, THREAD_MAIN, name));
+    }
     add_frame(writer, times->host, LEVEL_PHASE, TRAIN_STEP_FRAME);
     add_step_op(writer, times->loader,
                 "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__",
@@ -335,5 +345,7 @@ void sim_write_framework_step(Writer *writer, int step)
         write_scopes(writer, step, i);
         write_call(writer, step, i);
     }
+    if (writer->options->host_barrier)
+        add_step_op(writer, times->barrier, "c10d::barrier", "training/loop.py(188): wait_for_all");
     add_step_op(writer, times->read_back, "aten::item", "training/metrics.py(45): log_loss");
 }

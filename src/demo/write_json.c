@@ -20,8 +20,11 @@ json_t *sim_profiler_info(const Writer *writer, Span session)
     const SimOptions *options = writer->options;
     bool stacks = options->framework && options->stacks;
     bool counters = options->counters && options->level > 0;
-    json_t *schedule = json_pack("{si si si si si}", "wait", 0, "active", options->steps, "warmup",
-                                 1, "repeat", 1, "skip_first", SIM_FIRST_STEP - 1);
+    json_t *schedule = options->serving
+                           ? json_object()
+                           : json_pack("{si si si si si}", "wait", 0, "active",
+                                       options->steps - writer->first_step, "warmup", 1, "repeat",
+                                       1, "skip_first", SIM_FIRST_STEP - 1 + writer->first_step);
     json_t *common = json_pack("{s[ss] so sb sb sb sb sb}", "activities", "ProfilerActivity.CPU",
                                "ProfilerActivity.NPU", "schedule", schedule, "record_shapes",
                                options->framework, "profile_memory", options->memory, "with_stack",
@@ -30,7 +33,7 @@ json_t *sim_profiler_info(const Writer *writer, Span session)
         json_pack("{ss ss sb ss sf}", "_profiler_level", levels[options->level], "_aic_metrics",
                   counters ? "ACL_AICORE_PIPE_UTILIZATION" : "ACL_AICORE_NONE", "_msprof_tx",
                   stacks, "_export_type", "db", "_gc_detect_threshold", 0.0);
-    json_int_t end_ns = writer->epoch_ns + session.end;
+    json_int_t end_ns = sim_stamp(writer, session.end);
     return checked(json_pack("{s{so so} s{sI} si sb}", "config", "common_config", common,
                              "experimental_config", experimental, "end_info", "collectionTimeEnd",
                              end_ns, "rank_id", writer->rank, "simulated", true));
@@ -39,11 +42,10 @@ json_t *sim_profiler_info(const Writer *writer, Span session)
 /* ROLE_COUNT stands for the default group, of all ranks. */
 static json_t *describe_group(const Writer *writer, Role role)
 {
-    static const char *const labels[] = {[ROLE_TP] = "tp",
-                                         [ROLE_PP] = "pp",
-                                         [ROLE_DP] = "dp",
-                                         [ROLE_MODEL] = "mp",
-                                         [ROLE_COUNT] = "default_group"};
+    static const char *const labels[] = {
+        [ROLE_TP] = "tp",    [ROLE_PP] = "pp",       [ROLE_DP] = "dp",
+        [ROLE_MODEL] = "mp", [ROLE_CP] = "cp",       [ROLE_DP_CP] = "dp_cp",
+        [ROLE_EP] = "ep",    [ROLE_EP_DP] = "ep_dp", [ROLE_COUNT] = "default_group"};
     const SimOptions *options = writer->options;
     bool world = role == ROLE_COUNT;
     int size = world ? sim_world_size(options) : sim_group_size(options, role);
@@ -58,6 +60,36 @@ static json_t *describe_group(const Writer *writer, Role role)
                      ranks);
 }
 
+/* torch_npu makes the groups of a send and a receive by itself, and does not list them. */
+static bool is_listed(const SimOptions *options, Role role)
+{
+    switch (role) {
+    case ROLE_CP:
+    case ROLE_DP_CP: return options->cp > 1;
+    case ROLE_EP:
+    case ROLE_EP_DP: return options->ep > 1;
+    case ROLE_CP_EVEN_PAIR:
+    case ROLE_CP_ODD_PAIR: return false;
+    default: return true;
+    }
+}
+
+static json_t *describe_sizes(const Writer *writer)
+{
+    const SimOptions *options = writer->options;
+    json_t *sizes = checked(json_pack("{si si si si si}", "tensor_model_parallel_size", options->tp,
+                                      "pipeline_model_parallel_size", options->pp,
+                                      "data_parallel_size", options->dp, "rank", writer->rank,
+                                      "world_size", sim_world_size(options)));
+    if (options->cp > 1)
+        set(sizes, "context_parallel_size", json_integer(options->cp));
+    if (options->ep > 1)
+        set(sizes, "expert_model_parallel_size", json_integer(options->ep));
+    if (options->chunks > 1)
+        set(sizes, "virtual_pipeline_model_parallel_size", json_integer(options->chunks));
+    return sizes;
+}
+
 json_t *sim_profiler_metadata(const Writer *writer)
 {
     const SimOptions *options = writer->options;
@@ -67,14 +99,12 @@ json_t *sim_profiler_metadata(const Writer *writer)
                           "expandable_segments:True", "ASCEND_LAUNCH_BLOCKING", ""));
     if (!options->metadata)
         return metadata;
-    set(metadata, "distributed_args",
-        json_pack("{si si si si si}", "tensor_model_parallel_size", options->tp,
-                  "pipeline_model_parallel_size", options->pp, "data_parallel_size", options->dp,
-                  "rank", writer->rank, "world_size", sim_world_size(options)));
+    set(metadata, "distributed_args", describe_sizes(writer));
     json_t *groups = json_object();
     set(groups, "group_name_0", describe_group(writer, ROLE_COUNT));
     for (Role role = 0; role < ROLE_COUNT; role++)
-        set(groups, writer->groups[role].text, describe_group(writer, role));
+        if (is_listed(options, role))
+            set(groups, writer->groups[role].text, describe_group(writer, role));
     set(metadata, "parallel_group_info", groups);
     return metadata;
 }

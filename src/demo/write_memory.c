@@ -1,5 +1,6 @@
 /* The allocator's tables. A forward kernel's output lives until its layer's backward pass ends,
- * a backward kernel's until the next kernel has one, and the optimizer works in place. */
+ * a backward kernel's until the next kernel has one, and the optimizer works in place. With
+ * no backward pass to keep them for, a server's outputs live as backward ones do. */
 #include "demo/writer.h"
 
 enum {
@@ -40,10 +41,9 @@ static void change_total(Allocator *allocator, int64_t bytes, int64_t time)
                writer->device);
 }
 
-static void allocate(Allocator *allocator, const Call *call, int64_t time)
+static void allocate(Allocator *allocator, const Call *call, const Kernel *kernel, int64_t time)
 {
     Writer *writer = allocator->writer;
-    const Kernel *kernel = &writer->run->kernels[call->kernel];
     Block block = {.call = call,
                    .name = sim_intern(writer, STRINGS_MEMORY, kernel->spec->op->torch_op),
                    .bytes = round_up(kernel->output_bytes, BLOCK_BYTES),
@@ -66,16 +66,16 @@ static void release(Allocator *allocator, const Block *block, int64_t time)
 
 static bool is_dead_after(const Block *block, const Call *call, bool ends_layer)
 {
-    if (block->call->phase == PHASE_BACKWARD)
+    if (block->call->phase == call->phase)
         return ends_layer || (call->kind == CALL_KERNEL && block->call != call);
     return ends_layer && block->call->microbatch == call->microbatch &&
            block->call->layer == call->layer;
 }
 
-/* `call` is a backward one, so another call follows it. */
+/* `call` is in the last pass of its micro-batch, so another call follows it. */
 static void release_dead_blocks(Allocator *allocator, const Call *call, int64_t time)
 {
-    bool ends_layer = call[1].phase != PHASE_BACKWARD || call[1].layer != call->layer ||
+    bool ends_layer = call[1].phase != call->phase || call[1].layer != call->layer ||
                       call[1].microbatch != call->microbatch;
     size_t kept = 0;
     VEC_EACH (block, allocator->live) {
@@ -91,24 +91,28 @@ static void run_step(Allocator *allocator, int step)
 {
     const Writer *writer = allocator->writer;
     const Program *program = writer->run->program;
-    for (size_t i = 0; i < program->optimizer_call; i++) {
+    const StepTimes *times = &writer->run->steps[step];
+    Phase last_pass = writer->options->serving ? PHASE_FORWARD : PHASE_BACKWARD;
+    for (size_t i = 0; i < program->late_call; i++) {
         const Call *call = &program->calls.items[i];
-        Span span = writer->run->steps[step].calls[i].python;
+        Span span = times->calls[i].python;
         int64_t quarter = (span.end - span.start) / 4;
         if (call->kind == CALL_KERNEL)
-            allocate(allocator, call, writer->epoch_ns + span.start + quarter);
-        if (call->phase == PHASE_BACKWARD)
-            release_dead_blocks(allocator, call, writer->epoch_ns + span.end - quarter);
+            allocate(allocator, call, sim_kernel(writer->options, times, call),
+                     sim_stamp(writer, span.start + quarter));
+        if (call->phase == last_pass)
+            release_dead_blocks(allocator, call, sim_stamp(writer, span.end - quarter));
     }
 }
 
 void sim_write_memory(Writer *writer)
 {
-    int64_t parameters = sim_layer_parameters(writer->run->size) * writer->options->layers;
+    int64_t parameters =
+        sim_layer_parameters(&writer->job->nominal->size) * writer->options->layers;
     Allocator allocator = {.writer = writer, .allocated = parameters * STATE_BYTES_PER_PARAMETER};
     run_step(&allocator, 0); /* the warm-up has already grown the reserve */
     allocator.recording = true;
-    for (int step = 0; step < writer->options->steps; step++)
+    for (int step = writer->first_step; step < writer->options->steps; step++)
         run_step(&allocator, step);
     VEC_FREE(allocator.live);
 }

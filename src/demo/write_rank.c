@@ -7,22 +7,12 @@
 #include <sys/stat.h>
 #include <time.h>
 
-static const int64_t JOB_START_NS = INT64_C(1783000000000000000);
 enum { SESSION_MARGIN_NS = 2000000, FIRST_PID = 41000, NS_PER_SECOND = 1000000000 };
-
-static int64_t clock_offset_ns(const SimOptions *options, int host)
-{
-    if (host == 0)
-        return 0;
-    uint64_t key = noise_key(options->seed, DRAW_SKEW, host, 0);
-    return (int64_t)((double)options->clock_skew_ns * noise_between(key, 0.5, 1)) *
-           (key & 1 ? 1 : -1);
-}
 
 static Span session_of(const Writer *writer)
 {
     const StepTimes *steps = writer->run->steps;
-    return (Span){steps[0].host.start - SESSION_MARGIN_NS,
+    return (Span){steps[writer->first_step].host.start - SESSION_MARGIN_NS,
                   steps[writer->options->steps - 1].host.end + SESSION_MARGIN_NS};
 }
 
@@ -69,8 +59,8 @@ static void write_identity(Writer *writer)
     Span session = session_of(writer);
     INSERT(db, T_SESSION_TIME_INFO, STAMPS(writer, session, 0));
     /* A throttled clock drops as the load begins. */
-    int64_t start = writer->epoch_ns + session.start;
-    int64_t end = writer->epoch_ns + session.end;
+    int64_t start = sim_stamp(writer, session.start);
+    int64_t end = sim_stamp(writer, session.end);
     INSERT(db, T_AICORE_FREQ, writer->device, start, NOMINAL_MHZ, -1);
     INSERT(db, T_AICORE_FREQ, writer->device, start + SESSION_MARGIN_NS / 2,
            writer->run->traits.mhz, -1);
@@ -80,7 +70,8 @@ static void write_identity(Writer *writer)
 static void write_step(Writer *writer, int step)
 {
     const StepTimes *times = &writer->run->steps[step];
-    INSERT(writer->db, T_STEP_TIME, SIM_FIRST_STEP + step, STAMPS(writer, times->host, 0));
+    if (!writer->options->serving)
+        INSERT(writer->db, T_STEP_TIME, SIM_FIRST_STEP + step, STAMPS(writer, times->host, 0));
     const Span pauses[] = {times->early_gc, times->late_gc};
     for (size_t i = 0; i < COUNT_OF(pauses); i++)
         if (pauses[i].end > pauses[i].start)
@@ -100,7 +91,7 @@ static bool write_main_db(Writer *writer, const char *folder, json_t *metadata, 
     sim_write_enums(writer->db, writer->options->old_schema);
     write_meta_data(writer, metadata);
     write_identity(writer);
-    for (int step = 0; step < writer->options->steps; step++)
+    for (int step = writer->first_step; step < writer->options->steps; step++)
         write_step(writer, step);
     if (writer->options->memory)
         sim_write_memory(writer);
@@ -139,7 +130,7 @@ static bool make_folder(const char *path, Error *error)
 
 static char *rank_folder(const Writer *writer, const char *parent)
 {
-    int64_t start_ns = writer->epoch_ns + session_of(writer).start;
+    int64_t start_ns = sim_stamp(writer, session_of(writer).start);
     time_t seconds = (time_t)(start_ns / NS_PER_SECOND);
     struct tm date;
     char stamp[32];
@@ -177,7 +168,8 @@ bool sim_write_rank(const Job *job, int rank, const char *folder, Error *error)
                      .rank = rank,
                      .device = rank % SIM_DEVICES_PER_HOST,
                      .pid = FIRST_PID + rank,
-                     .epoch_ns = JOB_START_NS + clock_offset_ns(options, sim_host_of(rank))};
+                     .first_step = sim_first_recorded_step(options, rank),
+                     .clock = sim_host_clock(options, sim_host_of(rank))};
     for (Role role = 0; role < ROLE_COUNT; role++)
         writer.groups[role] = sim_group_name(options, role, rank);
     for (int range = 0; range < STRING_RANGES; range++)

@@ -22,10 +22,11 @@ typedef struct {
 
 typedef struct {
     Writer *writer;
+    int first_step, end_step; /* being summed up: one, or all if the capture marks none */
     char step_label[24];
     char group_hashes[ROLE_COUNT][24];
     int64_t group_ops[ROLE_COUNT];
-    VEC(Transfer) transfers; /* of the current step */
+    VEC(Transfer) transfers; /* of those steps */
 } Summary;
 
 static Cell micros(int64_t ns)
@@ -50,7 +51,7 @@ static double gb_per_s(const Transfer *transfer)
 
 static Cell op_class(const Call *call)
 {
-    return text_cell(call->role == ROLE_PP ? "p2p" : "collective");
+    return text_cell(sim_is_point_to_point(call) ? "p2p" : "collective");
 }
 
 static int by_start(const void *left, const void *right)
@@ -76,23 +77,26 @@ static int64_t covered_ns(Spans *spans)
     return total;
 }
 
-static void write_step_trace(Writer *writer, int step)
+static void write_step_trace(const Summary *summary)
 {
+    Writer *writer = summary->writer;
     const Program *program = writer->run->program;
-    const StepTimes *times = &writer->run->steps[step];
+    const StepTimes *times = &writer->run->steps[summary->first_step];
     Spans busy = {0};
     Spans communicating = {0};
     Span extent = {INT64_MAX, 0};
     int64_t computing = 0;
     int64_t bubble = 0;
-    for (size_t i = 0; i < program->calls.count; i++) {
-        const Call *call = &program->calls.items[i];
+    /* The calls of consecutive steps lie in one array. */
+    size_t calls = (size_t)(summary->end_step - summary->first_step) * program->calls.count;
+    for (size_t i = 0; i < calls; i++) {
+        const Call *call = &program->calls.items[i % program->calls.count];
         Span span = times->calls[i].device;
         if (call->kind == CALL_KERNEL) {
             computing += span.end - span.start; /* one stream, so kernels never overlap */
         } else if (call->kind == CALL_COMM) {
             VEC_PUSH(communicating, span);
-            if (strcmp(sim_comm_kind(writer, call), "receive") == 0)
+            if (call->comm == COMM_RECEIVE)
                 bubble += span.end - span.start;
         } else {
             continue;
@@ -104,17 +108,18 @@ static void write_step_trace(Writer *writer, int step)
     int64_t communication = covered_ns(&communicating);
     int64_t exposed = covered_ns(&busy) - computing;
     int64_t length = extent.end - extent.start;
-    const Cell row[] = {int_cell(writer->device),
-                        int_cell(SIM_FIRST_STEP + step),
-                        micros(computing),
-                        micros(exposed),
-                        micros(communication - exposed),
-                        micros(communication),
-                        micros(length - computing - exposed),
-                        micros(length - bubble),
-                        micros(bubble),
-                        micros(exposed > bubble ? exposed - bubble : 0),
-                        micros(extent.start - times->host.start)};
+    const Cell row[] = {
+        int_cell(writer->device),
+        int_cell(writer->options->serving ? SQL_NULL : SIM_FIRST_STEP + summary->first_step),
+        micros(computing),
+        micros(exposed),
+        micros(communication - exposed),
+        micros(communication),
+        micros(length - computing - exposed),
+        micros(length - bubble),
+        micros(bubble),
+        micros(exposed > bubble ? exposed - bubble : 0),
+        micros(extent.start - times->host.start)};
     size_t skipped = writer->options->old_schema; /* it has no device column */
     sim_db_insert(writer->db, T_STEP_TRACE_TIME, row + skipped, COUNT_OF(row) - skipped);
     VEC_FREE(busy);
@@ -145,7 +150,7 @@ static void accumulate(Transfer *total, const Transfer *part)
     total->packets += part->packets;
 }
 
-/* All transfers of a simulated op use one link type and one packet size. */
+/* The transfers of one op over one type of link. */
 static void write_bandwidth(Summary *summary, const Transfer *total)
 {
     double packet_mb = megabytes(total->bytes / total->packets);
@@ -164,15 +169,16 @@ static void write_bandwidth(Summary *summary, const Transfer *total)
                      op_class(total->call));
 }
 
-static void write_op(Summary *summary, const Call *call, Span span, const Meeting *meeting)
+static void write_op(Summary *summary, const CommOp *op, Span span)
 {
+    const Call *call = op->call;
     Writer *writer = summary->writer;
     CommTasks *tasks = &writer->comm_tasks;
-    sim_comm_tasks(writer->job, writer->rank, call, span, meeting, tasks);
-    Transfer blank = {.call = call, .kind = sim_comm_kind(writer, call)};
+    sim_comm_tasks(op, tasks);
+    Transfer blank = {.call = call, .kind = sim_comm_kind(call)};
     sim_comm_op_name(writer, call, summary->group_ops[call->role]++, blank.op_name);
-    Transfer total = blank;
-    int64_t transit = 0; /* these three count the master plane only */
+    Transfer totals[] = {blank, blank}; /* by whether it is RDMA */
+    int64_t transit = 0;                /* these three count the master plane only */
     int64_t wait = 0;
     int64_t sync = 0;
     for (size_t i = 0; i < tasks->count;) {
@@ -181,8 +187,8 @@ static void write_op(Summary *summary, const Call *call, Span span, const Meetin
             Transfer transfer = blank;
             i += read_transfer(task, tasks->count - i, &transfer);
             VEC_PUSH(summary->transfers, transfer);
-            accumulate(&total, &transfer);
-            total.rdma = transfer.rdma;
+            accumulate(&totals[transfer.rdma], &transfer);
+            totals[transfer.rdma].rdma = transfer.rdma;
             transit += task->plane == 0 ? transfer.duration_ns : 0;
             continue;
         }
@@ -195,18 +201,20 @@ static void write_op(Summary *summary, const Call *call, Span span, const Meetin
     int64_t elapsed = span.end - span.start;
     INSERT_CELLS(writer->db, T_COMM_TIME, text_cell(blank.op_name),
                  text_cell(summary->group_hashes[call->role]),
-                 micros(writer->epoch_ns + span.start), millis(elapsed), millis(transit),
+                 micros(sim_stamp(writer, span.start)), millis(elapsed), millis(transit),
                  millis(wait), millis(sync), millis(elapsed - transit - wait),
                  text_cell(summary->step_label), op_class(call));
-    if (total.packets)
-        write_bandwidth(summary, &total);
+    for (size_t i = 0; i < COUNT_OF(totals); i++)
+        if (totals[i].packets)
+            write_bandwidth(summary, &totals[i]);
 }
 
-/* Within a group, only one kind of op sends data. */
+/* Each kind of op has its own rows for a link. */
 static int compare_links(const Transfer *a, const Transfer *b)
 {
-    return a->call->role != b->call->role ? (int)a->call->role - (int)b->call->role
-                                          : a->peer - b->peer;
+    if (a->call->role != b->call->role)
+        return (int)a->call->role - (int)b->call->role;
+    return a->peer != b->peer ? a->peer - b->peer : (int)a->call->comm - (int)b->call->comm;
 }
 
 static int by_link_then_fastest(const void *left, const void *right)
@@ -250,16 +258,21 @@ static void write_link(Summary *summary, const Transfer *fastest_first, size_t c
     write_matrix_row(summary, &total, "total");
 }
 
-static void write_communication(Summary *summary, int step)
+static void write_communication(Summary *summary)
 {
-    const Program *program = summary->writer->run->program;
-    const StepTimes *times = &summary->writer->run->steps[step];
-    snprintf(summary->step_label, sizeof summary->step_label, "step%d", SIM_FIRST_STEP + step);
+    const Writer *writer = summary->writer;
+    const Program *program = writer->run->program;
+    if (!writer->options->serving)
+        snprintf(summary->step_label, sizeof summary->step_label, "step%d",
+                 SIM_FIRST_STEP + summary->first_step);
     summary->transfers.count = 0;
-    for (size_t i = 0; i < program->calls.count; i++) {
-        const Call *call = &program->calls.items[i];
-        if (call->kind == CALL_COMM)
-            write_op(summary, call, times->calls[i].device, &times->meetings[call->comm_index]);
+    for (int step = summary->first_step; step < summary->end_step; step++) {
+        const StepTimes *times = &writer->run->steps[step];
+        for (size_t i = 0; i < program->calls.count; i++) {
+            CommOp op = sim_comm_op(writer, times, &program->calls.items[i]);
+            if (op.call->kind == CALL_COMM)
+                write_op(summary, &op, times->calls[i].device);
+        }
     }
     Transfer *transfers = summary->transfers.items;
     size_t count = summary->transfers.count;
@@ -274,14 +287,17 @@ static void write_communication(Summary *summary, int step)
 
 void sim_write_summary(Writer *writer)
 {
-    Summary summary = {.writer = writer};
+    Summary summary = {.writer = writer, .step_label = "step"};
     for (Role role = 0; role < ROLE_COUNT; role++)
         snprintf(summary.group_hashes[role], sizeof summary.group_hashes[role], "%llu",
                  (unsigned long long)writer->groups[role].hash);
-    for (int step = 0; step < writer->options->steps; step++) {
-        write_step_trace(writer, step);
-        if (writer->options->level > 0)
-            write_communication(&summary, step);
+    const SimOptions *options = writer->options;
+    for (int step = writer->first_step; step < options->steps; step = summary.end_step) {
+        summary.first_step = step;
+        summary.end_step = options->serving ? options->steps : step + 1;
+        write_step_trace(&summary);
+        if (options->level > 0)
+            write_communication(&summary);
     }
     VEC_FREE(summary.transfers);
 }

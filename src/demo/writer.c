@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+static const int64_t JOB_START_NS = INT64_C(1783000000000000000);
 enum { STRING_RANGE_BITS = 28, IDS_PER_CALL = 3 /* ACL call, launch, runtime call */ };
 
 int64_t sim_add_string(Writer *writer, StringRange range, const char *text)
@@ -54,18 +55,32 @@ int64_t sim_connection_id(const Writer *writer, int step, size_t call)
     return (step * per_step + (int64_t)call) * IDS_PER_CALL + 1;
 }
 
-const char *sim_comm_kind(const Writer *writer, const Call *call)
+int64_t sim_stamp(const Writer *writer, int64_t time)
 {
-    if (call->role != ROLE_PP)
-        return "allReduce";
-    if (writer->options->batch_send_recv)
-        return "batchSendRecv";
-    return call->sends ? "send" : "receive";
+    return JOB_START_NS + writer->clock.offset_ns + time +
+           (int64_t)((double)time * writer->clock.drift);
+}
+
+CommOp sim_comm_op(const Writer *writer, const StepTimes *times, const Call *call)
+{
+    return (CommOp){.job = writer->job, .rank = writer->rank, .times = times, .call = call};
+}
+
+const char *sim_comm_kind(const Call *call)
+{
+    static const char *const kinds[] = {[COMM_ALL_REDUCE] = "allReduce",
+                                        [COMM_ALL_GATHER] = "allGather",
+                                        [COMM_REDUCE_SCATTER] = "reduceScatter",
+                                        [COMM_ALL_TO_ALL] = "alltoallv",
+                                        [COMM_SEND] = "send",
+                                        [COMM_RECEIVE] = "receive",
+                                        [COMM_BATCH] = "batchSendRecv"};
+    return kinds[call->comm];
 }
 
 void sim_comm_op_name(const Writer *writer, const Call *call, int64_t ordinal,
                       char name[OP_NAME_SIZE])
 {
-    snprintf(name, OP_NAME_SIZE, "hcom_%s__%03d_%lld_1", sim_comm_kind(writer, call),
+    snprintf(name, OP_NAME_SIZE, "hcom_%s__%03d_%lld_1", sim_comm_kind(call),
              (int)(writer->groups[call->role].hash % 1000), (long long)ordinal);
 }

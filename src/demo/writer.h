@@ -2,8 +2,10 @@
 #ifndef RANKSCOPE_DEMO_WRITER_H
 #define RANKSCOPE_DEMO_WRITER_H
 
+#include "demo/comm_tasks.h"
 #include "demo/database.h"
-#include "demo/network.h"
+#include "demo/habits.h"
+#include "demo/workload.h"
 
 #include <jansson.h>
 
@@ -15,9 +17,9 @@ typedef enum { THREAD_MAIN, THREAD_LAUNCH, THREAD_AUTOGRAD } Thread;
 
 enum { COUNTER_COUNT = 28, OP_NAME_SIZE = 64 };
 
-/* The string ids of a kernel's rows, looked up once per file. */
+/* The string ids of a kernel's rows, looked up again only when its shapes change. */
 typedef struct {
-    bool known;
+    const Kernel *kernel;
     int64_t name, acl_call, task_type, engine, op_type;
     int64_t input_formats, input_dtypes, input_shapes;
     int64_t output_formats, output_dtypes, output_shapes;
@@ -29,7 +31,8 @@ typedef struct {
     const SimOptions *options;
     const RankRun *run;
     int rank, device, pid;
-    int64_t epoch_ns; /* this host's clock at true time 0 */
+    int first_step; /* that is recorded */
+    HostClock clock;
     GroupName groups[ROLE_COUNT];
     Database *db;
 
@@ -58,8 +61,11 @@ char *sim_repeat(const char *item, int count, const char *separator);
 int64_t sim_thread_id(const Writer *writer, Thread thread);
 /* The CANN connection id that a call's tasks carry. One past the last call is the read-back. */
 int64_t sim_connection_id(const Writer *writer, int step, size_t call);
+/* A true time on the host's clock. */
+int64_t sim_stamp(const Writer *writer, int64_t time);
+CommOp sim_comm_op(const Writer *writer, const StepTimes *times, const Call *call);
 /* Like "allReduce". */
-const char *sim_comm_kind(const Writer *writer, const Call *call);
+const char *sim_comm_kind(const Call *call);
 /* `ordinal` counts this rank's ops in the group. */
 void sim_comm_op_name(const Writer *writer, const Call *call, int64_t ordinal,
                       char name[OP_NAME_SIZE]);
@@ -77,6 +83,6 @@ json_t *sim_profiler_metadata(const Writer *writer);
 
 /* Span arguments for a row: on the host's clock, and `margin` ns inside each end. */
 #define STAMPS(writer, span, margin)                                                               \
-    (writer)->epoch_ns + (span).start + (margin), (writer)->epoch_ns + (span).end - (margin)
+    sim_stamp(writer, (span).start + (margin)), sim_stamp(writer, (span).end - (margin))
 
 #endif
