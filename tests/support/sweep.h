@@ -6,14 +6,19 @@
 
 typedef struct {
     int jobs;
-    int right;  /* the exact ranks and cause of every culprit; for a healthy job, none */
+    /* Every culprit has its cause and nobody else is named. For a fault that wanders: one
+     * wandering row with its cause, of ranks that had a turn. */
+    int right;
     int costed; /* the savings add up to within 20% of the truth */
     double worst_error, worst_replay_error;
 } Score;
 
-/* Runs `count` jobs with this fault. Layout (TP 1 to 8, PP 1 to 4, DP 2 to 16, at most
- * `most_ranks`), steps (1 to 3), metadata, kind of pipeline op and noise are drawn from the seed.
- * Misses are printed. */
+/* A small job with this fault, whose shape, habits, sizes and noise are drawn from `state`. It has
+ * at most `most_ranks`, or SIM_RANKS_FOR_MANY if the fault needs those. */
+SimOptions draw_job(SimFault fault, int level, int most_ranks, uint64_t *state);
+/* The `rankscope demo` command that gives a drawn job again. */
+const char *demo_command(const SimOptions *options);
+/* Runs `count` drawn jobs. Misses are printed. */
 Score sweep(SimFault fault, int level, int count, int most_ranks, uint64_t seed);
 
 #endif
