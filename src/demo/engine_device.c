@@ -74,7 +74,7 @@ static void complete(Cluster *cluster, const Party *party)
         meeting.previous = sim_meeting(&member); /* the last member precedes the first */
         transfer_ns = max64(transfer_ns, sim_transfer_ns(&member, meeting.pace));
     }
-    Lag lag = sim_lag(party->options, key, party->size, last_position);
+    Lag lag = sim_lag(party->options, party->op.call, key, party->size, last_position);
     for (int i = 0; i < party->size; i++) {
         Party member = view_of(cluster, party, i);
         meeting.span = (Span){pending_times(cluster, member.op.rank)->device.start,

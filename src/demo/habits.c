@@ -6,7 +6,12 @@
 #include <math.h>
 
 /* One in this many. The rates keep what a healthy job loses to each habit at a few percent. */
-enum { KERNEL_OUTLIER_ODDS = 1500, HOST_OUTLIER_ODDS = 200, LAG_ODDS = 8 };
+enum {
+    KERNEL_OUTLIER_ODDS = 2500,
+    HOST_OUTLIER_ODDS = 200,
+    LAG_ODDS_BETWEEN_PASSES = 12,
+    LAG_ODDS_WITHIN_PASS = 100, /* where ops are only a kernel or two apart */
+};
 /* Parts of a key. The first is above any position in a group, which extends keys too. */
 enum { PART_WHETHER = 1 << 20, PART_SIZE, PART_WHO };
 
@@ -37,9 +42,12 @@ double sim_host_outlier(const SimOptions *options, uint64_t key)
 }
 
 /* Two thirds of lags are under a fifth of the spread, and half fall on the last to arrive. */
-Lag sim_lag(const SimOptions *options, uint64_t key, int members, int last_to_arrive)
+Lag sim_lag(const SimOptions *options, const Call *call, uint64_t key, int members,
+            int last_to_arrive)
 {
-    if (!options->leave_spread_ns || !happens(key, LAG_ODDS))
+    bool within_pass = call->phase == PHASE_FORWARD || call->phase == PHASE_BACKWARD;
+    int odds = within_pass ? LAG_ODDS_WITHIN_PASS : LAG_ODDS_BETWEEN_PASSES;
+    if (!options->leave_spread_ns || !happens(key, odds))
         return (Lag){0};
     int position = noise_below(noise_mix(key, PART_WHO), 2 * members);
     return (Lag){.position = position < members ? position : last_to_arrive,

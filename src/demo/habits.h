@@ -2,7 +2,7 @@
 #ifndef RANKSCOPE_DEMO_HABITS_H
 #define RANKSCOPE_DEMO_HABITS_H
 
-#include "demo/simulator.h"
+#include "demo/program.h"
 
 /* Factors on the duration whose ordinary noise has this key: 1, but for a rare outlier. */
 double sim_kernel_outlier(const SimOptions *options, uint64_t key);
@@ -14,7 +14,8 @@ typedef struct {
     int64_t ns; /* 0 in most ops */
 } Lag;
 
-Lag sim_lag(const SimOptions *options, uint64_t key, int members, int last_to_arrive);
+Lag sim_lag(const SimOptions *options, const Call *call, uint64_t key, int members,
+            int last_to_arrive);
 
 /* The rank that SimOptions.late_start is about. */
 int sim_late_rank(const SimOptions *options);
