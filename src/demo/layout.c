@@ -2,41 +2,36 @@
 
 #include <stdio.h>
 
-int sim_world_size(const SimOptions *options)
-{
-    return options->tp * (options->cp ? options->cp : 1) * options->dp * options->pp;
-}
-
 int sim_host_of(int rank)
 {
     return rank / SIM_DEVICES_PER_HOST;
 }
 
-/* Members are `stride` ranks apart, except in ROLE_MODEL and ROLE_CP_ODD_PAIR. */
-typedef struct {
-    int size, stride;
-} Axis;
-
-static Axis axis_of(const SimOptions *options, Role role)
+int sim_group_size(const SimOptions *options, Role role)
 {
-    int tp = options->tp;
-    int copies = options->cp * options->dp;
     switch (role) {
-    case ROLE_TP: return (Axis){.size = tp, .stride = 1};
-    case ROLE_PP: return (Axis){.size = options->pp, .stride = tp * copies};
-    case ROLE_DP: return (Axis){.size = options->dp, .stride = tp * options->cp};
-    case ROLE_MODEL: return (Axis){.size = tp * options->pp, .stride = 1};
-    case ROLE_CP: return (Axis){.size = options->cp, .stride = tp};
-    case ROLE_DP_CP: return (Axis){.size = copies, .stride = tp};
-    case ROLE_EP: return (Axis){.size = options->ep, .stride = tp};
-    case ROLE_EP_DP: return (Axis){.size = copies / options->ep, .stride = tp * options->ep};
-    default: return (Axis){.size = options->cp > 1 ? 2 : 1, .stride = tp};
+    case ROLE_TP: return options->tp;
+    case ROLE_PP: return options->pp;
+    case ROLE_DP: return options->dp;
+    case ROLE_MODEL: return options->tp * options->pp;
+    case ROLE_CP: return options->cp;
+    case ROLE_DP_CP: return options->cp * options->dp;
+    case ROLE_EP: return options->ep;
+    case ROLE_EP_DP: return options->cp * options->dp / options->ep;
+    default: return options->cp > 1 ? 2 : 1;
     }
 }
 
-int sim_group_size(const SimOptions *options, Role role)
+/* How many ranks apart members are. ROLE_MODEL and ROLE_CP_ODD_PAIR have no one distance. */
+static int stride_of(const SimOptions *options, Role role)
 {
-    return axis_of(options, role).size;
+    switch (role) {
+    case ROLE_TP: return 1;
+    case ROLE_PP: return options->tp * options->cp * options->dp;
+    case ROLE_DP: return options->tp * options->cp;
+    case ROLE_EP_DP: return options->tp * options->ep;
+    default: return options->tp;
+    }
 }
 
 static int odd_pair_partner(const SimOptions *options, int rank)
@@ -52,8 +47,7 @@ int sim_group_index(const SimOptions *options, Role role, int rank)
         return sim_group_index(options, ROLE_PP, rank) * options->tp + rank % options->tp;
     if (role == ROLE_CP_ODD_PAIR)
         return rank > odd_pair_partner(options, rank);
-    Axis axis = axis_of(options, role);
-    return rank / axis.stride % axis.size;
+    return rank / stride_of(options, role) % sim_group_size(options, role);
 }
 
 int sim_group_member(const SimOptions *options, Role role, int rank, int index)
@@ -65,7 +59,7 @@ int sim_group_member(const SimOptions *options, Role role, int rank, int index)
     int distance = index - sim_group_index(options, role, rank);
     if (role == ROLE_CP_ODD_PAIR && distance)
         return odd_pair_partner(options, rank);
-    return rank + distance * axis_of(options, role).stride;
+    return rank + distance * stride_of(options, role);
 }
 
 Role sim_gradient_role(const SimOptions *options)

@@ -49,6 +49,11 @@ static SimOptions with_sizes(const SimOptions *options)
     return sized;
 }
 
+int sim_world_size(const SimOptions *options)
+{
+    return options->tp * with_sizes(options).cp * options->dp * options->pp;
+}
+
 static bool check_limits(const SimOptions *options, Error *error)
 {
     const struct {
