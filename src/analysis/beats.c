@@ -6,6 +6,8 @@
 #define QUEUE_LAG (100 * MICROSECOND)
 /* Pauses this short lie between any two kernels. */
 #define DISPATCH_GAP (20 * MICROSECOND)
+/* The times of two streams can disagree by this much, so that ops seem to overlap which did not. */
+#define STREAM_JITTER (250 * MICROSECOND)
 /* A pause this long is no launch gap. */
 #define LONG_PAUSE MILLISECOND
 
@@ -76,7 +78,19 @@ typedef struct {
     const Op *next, *end;
     int64_t reach;   /* the latest end so far */
     int64_t covered; /* length of their union */
+    int64_t watched; /* gaps count from here on */
+    Pause longest;   /* of those gaps */
+    int64_t covered_before_longest;
 } Sweep;
+
+static void note_gap(Sweep *sweep, const Trace *trace, const Op *kernel, int64_t end)
+{
+    int64_t start = max64(sweep->reach, sweep->watched);
+    if (end - start > sweep->longest.end - sweep->longest.start) {
+        sweep->longest = (Pause){.start = start, .end = end, .next = kernel ? op_kernel(trace, kernel)->name : 0};
+        sweep->covered_before_longest = sweep->covered;
+    }
+}
 
 static void sweep_to(Sweep *sweep, const Trace *trace, int64_t time, bool skip_fused)
 {
@@ -87,6 +101,8 @@ static void sweep_to(Sweep *sweep, const Trace *trace, int64_t time, bool skip_f
             continue;
         if (op->start >= time)
             return;
+        if (op->start - sweep->reach >= DISPATCH_GAP)
+            note_gap(sweep, trace, op, op->start);
         sweep->covered += max64(0, op->end - max64(op->start, sweep->reach));
         sweep->reach = max64(sweep->reach, op->end);
     }
@@ -119,17 +135,44 @@ static int64_t presumed_compute(const Line *line, int64_t length)
     return clamp64(rounded((double)length * ratio_of(compute, whole)), 0, length);
 }
 
+static void push_beat(Line *line, BeatKind kind, size_t index, int64_t until, int64_t compute)
+{
+    VEC_PUSH(line->digest->beats, (Beat){(float)compute, (float)(until - line->now - compute), index & 0x3fffffff, kind & 3});
+    line->now = until;
+}
+
+/* Gives the longest pause before `until` a beat. Returns the compute time from there on. */
+static int64_t work_until(Line *line, int64_t until)
+{
+    Digest *digest = line->digest;
+    Sweep *kernels = &line->kernels;
+    int64_t before = computed_until(line, line->now);
+    kernels->watched = line->now;
+    kernels->longest = (Pause){0};
+    int64_t after = computed_until(line, until);
+    note_gap(kernels, line->trace, NULL, until);
+    Pause pause = kernels->longest;
+    if (pause.end - pause.start < DISPATCH_GAP)
+        return after - before;
+    pause.beat = (uint32_t)digest->beats.count;
+    push_beat(line, BEAT_PAUSE, digest->pauses.count, pause.end, kernels->covered_before_longest - before);
+    VEC_PUSH(digest->pauses, pause);
+    return after - kernels->covered_before_longest;
+}
+
 /* The line works until `until`, and goes on at `resume`. */
 static void add_beat(Line *line, BeatKind kind, size_t index, int64_t until, int64_t resume)
 {
     until = max64(until, line->now);
-    int64_t length = until - line->now;
-    int64_t before = computed_until(line, line->now);
-    int64_t compute = line->trace->ops.count ? computed_until(line, until) - before
-                                             : presumed_compute(line, length);
-    VEC_PUSH(line->digest->beats,
-             (Beat){(float)compute, (float)(length - compute), index & 0x3fffffff, kind & 3});
+    int64_t compute = line->trace->ops.count ? work_until(line, until) : presumed_compute(line, until - line->now);
+    push_beat(line, kind, index, until, compute);
     line->now = max64(until, resume);
+}
+
+static bool is_jitter(int64_t overlap, int64_t pause)
+{
+    enum { SMALL_PART = 4 };
+    return overlap <= min64(STREAM_JITTER, pause / SMALL_PART);
 }
 
 /* An op that ends while no kernel runs held the line, unless the pause has a plainer reason. */
@@ -137,14 +180,18 @@ static void end_op(Line *line, size_t index)
 {
     CommOp *op = &line->digest->comm.ops.items[index];
     Sweep *kernels = &line->plain_kernels;
-    sweep_to(kernels, line->trace, op->end, true);
+    sweep_to(kernels, line->trace, op->end - STREAM_JITTER, true);
+    while (kernels->next < kernels->end && kernels->next->start < op->end &&
+           !is_jitter(op->end - kernels->next->start, kernels->next->start - max64(kernels->reach, op->start)))
+        sweep_to(kernels, line->trace, kernels->next->start + 1, true);
+    bool beside_kernels = kernels->reach > op->start && !is_jitter(kernels->reach - op->start, op->end - kernels->reach);
     CommSite *site = &line->digest->comm.sites.items[op->site];
     site->op_count++;
-    site->blocking_count += kernels->reach <= op->start;
+    site->blocking_count += !beside_kernels;
     int64_t from = max64(kernels->reach, line->now);
     if (from >= op->end)
         return;
-    if (kernels->reach > op->start) { /* kernels ran beside it */
+    if (beside_kernels) {
         bool host_was_late = kernels->next < kernels->end && kernels->next->launch > from;
         int64_t pause = op->end - kernels->reach;
         if (pause < DISPATCH_GAP || (host_was_late && pause < LONG_PAUSE))
@@ -224,8 +271,8 @@ void beats_build(const Trace *trace, Digest *digest)
     find_dependencies(trace, comm, ends);
     SortKey *issues = order_ops(comm, false);
     find_turns(digest);
-    Sweep kernels = {trace->ops.items,
-                     trace->ops.count ? trace->ops.items + trace->ops.count : NULL, 0, 0};
+    Sweep kernels = {.next = trace->ops.items,
+                     .end = trace->ops.count ? trace->ops.items + trace->ops.count : NULL};
     Line line = {trace, digest, kernels, kernels, digest->origin, 0};
     VEC_RESERVE(digest->beats, 2 * comm->ops.count + digest->steps.count);
     for (size_t issued = 0, ended = 0; ended < comm->ops.count;) {
@@ -237,12 +284,13 @@ void beats_build(const Trace *trace, Digest *digest)
         if (ending) {
             end_op(&line, next->index);
         } else {
-            comm->ops.items[next->index].beat = (uint32_t)digest->beats.count;
             add_beat(&line, BEAT_ISSUE, next->index, next->key, next->key);
+            comm->ops.items[next->index].beat = (uint32_t)digest->beats.count - 1;
         }
     }
     end_steps_before(&line, INT64_MAX);
     VEC_TRIM(digest->beats);
+    VEC_TRIM(digest->pauses);
     free(ends);
     free(issues);
 }

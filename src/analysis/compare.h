@@ -6,11 +6,6 @@
 #include "analysis/job.h"
 
 typedef struct {
-    uint32_t rank;
-    uint32_t step; /* NONE for the mean of its counted steps */
-} Sample;
-
-typedef struct {
     const Job *job;
     VEC(Sample) samples;
     bool by_median; /* else by mean */

@@ -1,7 +1,5 @@
 #include "analysis/job.h"
 
-#include "analysis/blame/blame.h"
-#include "analysis/sync/sync.h"
 #include "base/key_index.h"
 #include "base/sort.h"
 
@@ -31,30 +29,65 @@ static void add_file(Job *job, const File *file)
     }
 }
 
-/* Ranks with no id are numbered by host and device, after the others. */
-static void order_ranks(Job *job)
+static void sort_ranks(Job *job)
 {
     if (job->ranks.count)
         qsort(job->ranks.items, job->ranks.count, sizeof(Rank), compare_ranks);
-    KeyIndex hosts = {0};
+}
+
+/* Ranks with no id are numbered by host and device, after the others. If two processes of one job
+ * claim the same id, none of the ids can be trusted. */
+static void order_ranks(Job *job, bool is_one_job)
+{
+    sort_ranks(job);
+    bool repeated = false;
+    for (size_t i = 1; is_one_job && i < job->ranks.count; i++) {
+        const Rank *rank = &job->ranks.items[i];
+        repeated |= rank->id >= 0 && rank->id == rank[-1].id && rank->file != rank[-1].file;
+    }
+    for (size_t i = 0; repeated && i < job->ranks.count; i++)
+        job->ranks.items[i].id = -1;
+    if (repeated)
+        sort_ranks(job);
     for (uint32_t i = 0; i < job->ranks.count; i++) {
         Rank *rank = &job->ranks.items[i];
-        const Identity *identity = &rank->digest->identity;
         rank->id_guessed = rank->id < 0;
         if (rank->id_guessed)
             rank->id = i ? rank[-1].id + 1 : 0;
-        Str key[] = {identity->host_id, identity->host};
-        rank->host = key_index_add(&hosts, key, sizeof key);
-        if (rank->host == job->hosts.count)
-            VEC_PUSH(job->hosts, (HostMachine){.name = identity->host});
-        VEC_PUSH(job->hosts.items[rank->host].ranks, i);
         rank->clock = i;
         rank->first_op = (uint32_t)job->op_count;
         rank->first_beat = (uint32_t)job->beat_count;
+        rank->first_pause = (uint32_t)job->pause_count;
         job->op_count += rank->digest->comm.ops.count;
         job->beat_count += rank->digest->beats.count;
+        job->pause_count += rank->digest->pauses.count;
+    }
+}
+
+/* A summary names no host, but its folder may bear the name of one that other files do name. */
+static void find_hosts(Job *job)
+{
+    KeyIndex names = {0};
+    VEC(const Identity *) named = {0};
+    VEC_EACH (rank, job->ranks) {
+        const Identity *identity = &rank->digest->identity;
+        if (identity->host && key_index_add(&names, &identity->host, sizeof(Str)) == named.count)
+            VEC_PUSH(named, identity);
+    }
+    KeyIndex hosts = {0};
+    VEC_EACH (rank, job->ranks) {
+        const Identity *identity = &rank->digest->identity;
+        uint32_t namesake = identity->host ? NONE : key_index_find(&names, &identity->worker, sizeof(Str));
+        identity = namesake < named.count ? named.items[namesake] : identity;
+        Str key[] = {identity->host_id, identity->host};
+        rank->host = key_index_add(&hosts, key, sizeof key);
+        if (rank->host == job->hosts.count)
+            VEC_PUSH(job->hosts, (HostMachine){.name = identity->host, .known = key[0] || key[1]});
+        VEC_PUSH(job->hosts.items[rank->host].ranks, rank_index(job, rank));
     }
     key_index_free(&hosts);
+    key_index_free(&names);
+    VEC_FREE(named);
 }
 
 static bool is_chosen(const Rank *rank, const StepDigest *step, const Selection *steps)
@@ -84,99 +117,42 @@ static void add_steps(Job *job, const Selection *steps)
         VEC_EACH (step, rank->digest->steps) {
             size_t slot = lower_bound(job->step_ids.items, job->step_ids.count, sizeof(int64_t), 0,
                                       step->step.id);
-            double compute = 0;
-            double idle = 0;
-            for (uint32_t i = step->first_beat; i < step->first_beat + step->beat_count; i++) {
-                compute += (double)rank->digest->beats.items[i].compute;
-                idle += (double)rank->digest->beats.items[i].idle;
-            }
-            VEC_PUSH(job->steps,
-                     (RankStep){step->time, is_chosen(rank, step, steps) ? (uint32_t)slot : NONE,
-                                rounded(compute), rounded(idle), 0});
+            VEC_PUSH(job->steps, (RankStep){.time = step->time, .slot = is_chosen(rank, step, steps) ? (uint32_t)slot : NONE, .weight = 1});
         }
     }
 }
 
-static void take_means(Job *job)
+void job_take_means(Job *job)
 {
     VEC_EACH (rank, job->ranks) {
         for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
             int64_t sum = 0;
-            int64_t count = 0;
+            double count = 0;
             for (size_t i = 0; i < rank->digest->steps.count; i++) {
                 const RankStep *step = job_step(job, rank, i);
                 if (step->slot != NONE && known(step->time.of[figure])) {
                     sum += step->time.of[figure];
-                    count++;
+                    count += (double)step->weight;
                 }
             }
-            rank->mean.of[figure] = count ? (sum + count / 2) / count : UNKNOWN;
+            rank->mean.of[figure] = rounded((double)sum / count);
         }
     }
 }
 
-/* A host that runs ahead closes its steps early, so a step is as long as the device takes if
- * that is longer. */
-static int64_t rank_step_time(const Job *job, const Rank *rank)
+Job *job_new(const File *files, size_t file_count, uint32_t capture, const Selection *steps)
 {
-    int64_t on_device = 0;
-    int64_t count = 0;
-    for (size_t i = 0; i < rank->digest->steps.count; i++) {
-        if (job_step(job, rank, i)->slot != NONE) {
-            on_device += device_step_length(rank->digest, i);
-            count++;
-        }
-    }
-    return max64(rank->mean.of[FIGURE_STEP], count ? on_device / count : UNKNOWN);
-}
-
-static void find_step_time(Job *job)
-{
-    int64_t sum = 0;
-    int64_t count = 0;
-    VEC_EACH (rank, job->ranks) {
-        int64_t time = rank_step_time(job, rank);
-        sum += max64(0, time);
-        count += time > 0;
-    }
-    job->step_time = count ? sum / count : UNKNOWN;
-}
-
-static void begin(Job *job, const Selection *steps)
-{
+    Job *job = NEW(Job, 1);
+    for (size_t i = 0; i < file_count; i++)
+        if (capture == NONE ? files[i].status == FILE_READ : files[i].capture == capture)
+            add_file(job, &files[i]);
     job->stage_count = job->replica_count = 1;
-    job->matched_share = job->replay_error = NAN;
-    order_ranks(job);
+    job->matched_share = NAN;
+    job->step_time = UNKNOWN;
+    order_ranks(job, capture != NONE);
+    find_hosts(job);
     add_steps(job, steps);
-    take_means(job);
-    find_step_time(job);
-}
-
-Job *job_preview(const File *files, size_t file_count)
-{
-    Job *job = NEW(Job, 1);
-    for (size_t i = 0; i < file_count; i++)
-        if (files[i].status == FILE_READ)
-            add_file(job, &files[i]);
-    begin(job, NULL);
-    return job;
-}
-
-Job *job_build(const File *files, size_t file_count, uint32_t capture, const Selection *steps)
-{
-    Job *job = NEW(Job, 1);
-    for (size_t i = 0; i < file_count; i++)
-        if (files[i].capture == capture)
-            add_file(job, &files[i]);
-    begin(job, steps);
-    groups_find(job);
-    layout_find(job);
-    matches_find(job);
-    waits_split(job);
-    blame(job);
-    if (!job->stragglers.count && job->op_count && job->step_ids.count)
-        job->doubted_wait = outside_doubted_wait(job);
-    take_means(job);
+    job_take_means(job);
     return job;
 }
 
@@ -190,8 +166,6 @@ void job_free(Job *job)
         VEC_FREE(group->members);
         VEC_FREE(group->loaded);
     }
-    VEC_EACH (straggler, job->stragglers)
-        VEC_FREE(straggler->ranks);
     VEC_FREE(job->ranks);
     VEC_FREE(job->hosts);
     VEC_FREE(job->step_ids);
@@ -203,11 +177,19 @@ void job_free(Job *job)
     VEC_FREE(job->members);
     VEC_FREE(job->replay_order);
     VEC_FREE(job->path);
-    VEC_FREE(job->stragglers);
+    VEC_FREE(job->left_out.steps);
+    VEC_FREE(job->barriers);
+    VEC_FREE(job->arrivals);
+    VEC_FREE(job->routes);
+    VEC_FREE(job->like_transfers);
     for (size_t i = 0; job->stages && i < job->stage_count; i++)
         VEC_FREE(job->stages[i]);
     free(job->stages);
     free(job->match_of);
+    free(job->waits);
+    free(job->stretches);
+    free(job->barrier_of);
+    free(job->pause_waits);
     free(job);
 }
 
@@ -230,15 +212,6 @@ uint32_t rank_find_step(const Rank *rank, int64_t id)
         if (rank->digest->steps.items[i].step.id == id)
             return i;
     return NONE;
-}
-
-unsigned job_causes_of(const Job *job, const Rank *rank)
-{
-    unsigned causes = 0;
-    VEC_EACH (straggler, job->stragglers)
-        if (rank_list_has(&straggler->ranks, rank->id))
-            causes |= 1U << straggler->cause;
-    return causes;
 }
 
 bool job_has(const Job *job, uint32_t content)

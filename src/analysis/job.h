@@ -1,10 +1,9 @@
-/* One capture seen as a whole: its ranks, how they wait for each other, and who is to blame.
- * It is built from digests alone, and is read-only afterwards. Ranks are referred to by their
- * index in Job.ranks, except in a RankList, which holds the ids that users know. */
+/* One capture seen as a whole: its ranks, and how they wait for each other. analyse.c builds it
+ * from digests alone; all other code only reads it. Ranks are referred to by their index in
+ * Job.ranks, except in a RankList, which holds the ids that users know. */
 #ifndef RANKSCOPE_ANALYSIS_JOB_H
 #define RANKSCOPE_ANALYSIS_JOB_H
 
-#include "analysis/blame/straggler.h"
 #include "base/selection.h"
 #include "base/sort.h"
 #include "model/capture.h"
@@ -18,24 +17,36 @@ typedef struct {
     uint32_t host;    /* index into Job.hosts */
     uint32_t stage;   /* pipeline stage; ranks of one stage are peers */
     uint32_t replica; /* data-parallel replica */
-    uint32_t first_step, first_op, first_beat,
-        first_group;       /* where its part of the job's arrays starts */
-    bool steps_shifted;    /* it has its peers' ops, but its launches lag into other steps */
+    /* Where its parts of the job's arrays start. */
+    uint32_t first_step, first_op, first_beat, first_group, first_pause;
+    bool steps_borrowed;   /* its markers are missing or disagree, so its peers' stand in */
     bool waits_are_bounds; /* some op of it has SPLIT_BOUND */
+    bool lost_ops;         /* its file lacks communication ops that it must have run */
     uint32_t clock;        /* ranks with the same value are aligned with each other */
     int64_t clock_offset, clock_error; /* aligned time is the rank's own time minus the offset */
-    Breakdown mean;                    /* over its counted steps */
+    Breakdown mean;                    /* per step of the job */
 } Rank;
 
 typedef struct {
+    uint32_t rank;
+    uint32_t step; /* of that rank; NONE for the mean of its steps */
+} Sample;
+
+/* One of a rank's own steps. */
+typedef struct {
     Breakdown time;
-    uint32_t slot; /* index into Job.step_ids if the step is counted and selected, else NONE */
-    int64_t compute, idle; /* of its line of work */
-    int64_t excess;        /* of that work over its peers' */
+    uint32_t slot; /* index into Job.step_ids, or NONE if the step takes no part */
+    float weight;  /* how many of the job's steps it holds: 1 unless the rank's are borrowed */
 } RankStep;
+
+/* The beats [first, end) of a rank that lie in one of the job's steps. */
+typedef struct {
+    uint32_t first, end;
+} Stretch;
 
 typedef struct {
     Str name;
+    bool known; /* else it stands for all ranks whose files name no host */
     Indices ranks;
 } HostMachine;
 
@@ -44,12 +55,14 @@ typedef enum { MEMBERS_LOADED, MEMBERS_UNVERIFIED, MEMBERS_MISSING } Presence;
 typedef struct {
     Str name;
     GroupRole role;
-    bool role_inferred, members_inferred;
+    bool role_inferred, compound;
+    bool listed;      /* the metadata names its members */
+    bool size_exact;  /* else it may have more members than `members` has places */
     RankList members; /* in group order; -1 where unknown */
     Indices loaded;
     Presence presence;
     bool presumed_whole; /* unverified, but as large as any group of its role */
-    bool has_point_to_point, has_all_to_all;
+    bool has_point_to_point, has_all_to_all, has_collectives;
     size_t op_count, blocking_count; /* over all loaded members */
 } Group;
 
@@ -64,16 +77,44 @@ typedef enum {
     SPLIT_BOUND, /* members may be missing: the wait is at least this */
 } Split;
 
-/* One exchange, as the ops that took part in it. Every op belongs to exactly one. */
+/* One exchange, as the ops that took part in it. Every op belongs to exactly one.
+ * Ops that meet but do not end together, such as a batch with two peers, are each a match of
+ * their own. The ops that had to begin before such a match could end are its partners. */
 typedef struct {
-    uint32_t first, count; /* in Job.members */
-    int64_t transfer;      /* each op's duration less this is its peer wait */
-    OpRef late;            /* the op that arrived last, or rank NONE; it need not be a member */
+    uint32_t first, count; /* in Job.members, where its partners follow */
+    int64_t transfer;      /* from the last arrival until the first member leaves */
+    OpRef late;            /* the member or partner that arrived last, or rank NONE */
     int32_t absent;        /* id of the unloaded rank that all members waited for, or -1 */
-    float outside;         /* how long they waited for unloaded ranks */
-    uint8_t split;         /* Split */
-    bool paired;           /* its counterpart on another rank was found */
+    uint32_t slot;         /* the job's step that it lies in, or NONE */
+    uint32_t route;        /* index into Job.routes; NONE if its transfer may hold a wait */
+    float outside;         /* how long its members probably waited for an op that is not loaded */
+    uint8_t partners;
+    uint8_t split; /* Split */
+    bool paired;   /* its counterpart on another rank was found */
 } Match;
+
+/* The exchanges of one kind and size among one set of ranks. */
+typedef struct {
+    uint32_t example;  /* a match */
+    uint32_t likeness; /* the same for routes that should be equally fast */
+    uint32_t in_host;  /* the likeness that it would have inside one host, or NONE */
+    int64_t bytes;     /* of one exchange; 0 if unknown */
+    int64_t count, total, least; /* of its transfers */
+} Route;
+
+/* Pauses that ended at one moment on all members of some groups: they met on the host. */
+typedef struct {
+    uint32_t first, count; /* in Job.arrivals */
+    uint32_t slot;
+    int64_t shared; /* the part of the pause that even the last arriver had */
+    bool is_rest;   /* a job without steps had nothing to do */
+} Barrier;
+
+typedef struct {
+    uint32_t rank, pause;
+    int64_t wait; /* for the last arriver */
+    bool stays;   /* it released the others, but its own pause went on */
+} Arrival;
 
 /* A stretch of the job's critical path on one rank, on that rank's clock. */
 typedef struct {
@@ -83,40 +124,60 @@ typedef struct {
 } PathSpan;
 
 typedef struct Job {
+    /* Filled by job_new. */
     VEC(Rank) ranks; /* by id, then device */
     VEC(HostMachine) hosts;
-    VEC(int64_t) step_ids; /* ascending; UNKNOWN alone where the capture marks none */
-    VEC(RankStep) steps;   /* per rank and step */
-    int64_t step_time;     /* mean length of a step, or UNKNOWN */
-    size_t op_count, beat_count;
-    size_t stage_count, replica_count;
-    RankList missing; /* ids that are known to exist but are not loaded */
+    VEC(RankStep) steps; /* per rank and step */
+    size_t op_count, beat_count, pause_count;
 
+    /* By groups_find and layout_find. */
     VEC(Group) groups;
     Indices group_of; /* per rank and Membership */
+    RankList missing; /* ids that are known to exist but are not loaded */
+    bool size_exact;  /* no rank exists beyond the loaded and the missing ones */
+    Indices *stages;  /* the ranks of each stage */
+    size_t stage_count, replica_count;
+
+    /* By matches_find and waits_split. */
     VEC(Match) matches;
     VEC(OpRef) members;
     uint32_t *match_of;   /* per rank and communication op */
-    Indices *stages;      /* the ranks of each stage */
-    Indices replay_order; /* of matches: each after those that it depends on */
-    double matched_share; /* of the ops that have a loaded counterpart; NAN if none has */
-    double replay_error;  /* share of the capture's length; NAN if unknown */
+    int64_t *waits;       /* likewise: how long it waited for a peer */
 
-    VEC(PathSpan) path;    /* in order */
-    Stragglers stragglers; /* costliest first */
-    int64_t doubted_wait;  /* per step: what may be a wait for unloaded ranks; 0 with a straggler */
+    /* By window_find. */
+    VEC(int64_t) step_ids; /* those that can be compared, ascending; UNKNOWN if none is marked */
+    Stretch *stretches;    /* per rank and slot */
+    int64_t step_time;     /* mean length of a step, or UNKNOWN */
+    struct {
+        RankList steps;    /* that were asked for, but which some rank lacks */
+        uint32_t lacking;  /* such a rank, or NONE */
+        int64_t step_time; /* their mean length */
+        uint32_t starter;  /* the rank whose profiler started last, if others had begun; or NONE */
+        int64_t lateness;  /* by how much */
+    } left_out;
+
+    /* By losses_find, barriers_find, routes_find, replay_prepare and job_path_find. */
+    double matched_share; /* of the ops that should have a loaded counterpart; NAN if none should */
+    VEC(Barrier) barriers;
+    VEC(Arrival) arrivals;
+    uint32_t *barrier_of; /* per rank and pause: the barrier that ends it, or NONE */
+    int64_t *pause_waits; /* likewise: Arrival.wait */
+    VEC(Route) routes;
+    VEC(int64_t) like_transfers; /* per likeness: the median */
+    Indices replay_order;        /* of matches, then barriers by index; each after those it needs */
+    VEC(PathSpan) path;          /* in order */
 } Job;
 
-/* `steps` may be NULL. The files must outlive the job. */
-Job *job_build(const File *files, size_t file_count, uint32_t capture, const Selection *steps);
-/* Ranks and their own figures only, from the files read so far; safe while others are read. */
-Job *job_preview(const File *files, size_t file_count);
+/* The ranks of a capture and their own figures, with steps taken by id. A `capture` of NONE takes
+ * all files read so far, which is safe while others are read. `steps` may be NULL. The files must
+ * outlive the job. */
+Job *job_new(const File *files, size_t file_count, uint32_t capture, const Selection *steps);
+/* Sets each rank's means from its steps. */
+void job_take_means(Job *job);
 void job_free(Job *job);
 
 /* Index of the first rank with this id, or NONE. */
 uint32_t job_find_rank(const Job *job, int32_t id);
-/* The causes for which the verdict names a rank, as bits (1 << Cause); 0 if it is not named. */
-unsigned job_causes_of(const Job *job, const Rank *rank);
 /* Index of a rank's step with this id, or NONE. */
 uint32_t rank_find_step(const Rank *rank, int64_t id);
 /* Whether every rank has these Content bits. */
@@ -125,6 +186,27 @@ bool job_has(const Job *job, uint32_t content);
 static inline uint32_t rank_index(const Job *job, const Rank *rank)
 {
     return (uint32_t)(rank - job->ranks.items);
+}
+
+static inline const Digest *job_digest(const Job *job, uint32_t rank)
+{
+    return job->ranks.items[rank].digest;
+}
+
+static inline int64_t step_share(const Job *job, double share)
+{
+    return rounded((double)job->step_time * share);
+}
+
+static inline Stretch job_stretch(const Job *job, uint32_t rank, size_t slot)
+{
+    return job->stretches[rank * job->step_ids.count + slot];
+}
+
+static inline bool on_one_host(const Job *job, uint32_t a, uint32_t b)
+{
+    uint32_t host = job->ranks.items[a].host;
+    return host == job->ranks.items[b].host && job->hosts.items[host].known;
 }
 
 static inline RankStep *job_step(const Job *job, const Rank *rank, size_t step)
@@ -170,7 +252,7 @@ static inline const OpRef *match_members(const Job *job, const Match *match)
 static inline bool group_spans_stages(const Job *job, const Group *group)
 {
     return job->stage_count > 1 &&
-           (group->role == ROLE_PP || group->role == ROLE_MODEL || group->role == ROLE_WORLD);
+           (group->role == ROLE_PP || group->role == ROLE_MODEL || group->role == ROLE_EMBEDDING || group->role == ROLE_WORLD);
 }
 
 /* Whether all of its ops are loaded, as far as anything tells. */
@@ -179,7 +261,7 @@ static inline bool match_is_whole(const Job *job, const Match *match)
     if (match->split != SPLIT_BOUND)
         return match->split == SPLIT_EXACT;
     const Group *group = job_op_group(job, *match_members(job, match));
-    return group->presumed_whole && match->count == group->loaded.count;
+    return group->presumed_whole && match->paired && match->count == group->loaded.count;
 }
 
 static inline int64_t job_aligned(const Job *job, uint32_t rank, int64_t time)

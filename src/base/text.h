@@ -3,6 +3,7 @@
 #define RANKSCOPE_BASE_TEXT_H
 
 #include "base/intern.h"
+#include "base/memory.h"
 
 #include <stdbool.h>
 
@@ -11,6 +12,8 @@ typedef struct {
     char *bytes;
     size_t length, capacity;
 } Text;
+
+typedef VEC(Str) Names;
 
 void text_add_bytes(Text *text, const char *bytes, size_t length);
 void text_add(Text *text, const char *string);

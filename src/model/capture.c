@@ -1,10 +1,15 @@
+/* Files form a job by evidence. Pairs of files are joined, the likeliest first, unless the result
+ * would hold one process twice, or two files of one host that were not written at the same time. */
 #include "model/capture.h"
 
 #include "base/key_index.h"
 #include "base/sort.h"
+#include "model/kinship.h"
 
-/* Hosts' clocks may be a whole time zone apart, but no further. */
-#define LONGEST_SKEW (SECOND * 27 * 3600)
+/* How many files of another owner, nearest in time, a file is compared with. */
+enum { CANDIDATES = 16 };
+/* Ops of two files that end this close together were the same exchanges. */
+#define IN_STEP (250 * MICROSECOND)
 
 ReadStatus file_read(const File *file, const ReadRequest *request, Profile **profile, Error *error)
 {
@@ -19,141 +24,273 @@ ReadStatus file_read(const File *file, const ReadRequest *request, Profile **pro
 }
 
 typedef struct {
-    int64_t start, end;
-    int64_t first_step, last_step; /* UNKNOWN without markers */
-    uint32_t owner;                /* numbers the distinct ranks */
-    int64_t order;                 /* scratch */
-    File *file;
-} Member;
+    int64_t doubt;
+    uint32_t a, b;
+} Pair;
 
 typedef struct {
-    VEC(Member) members;
-    uint32_t *seen; /* per owner; zero between uses */
-    Captures *captures;
+    int64_t start, end;
+} Period;
+
+typedef struct {
+    VEC(Member) members; /* by start */
+    KeyIndex owners;
+    VEC(Pair) pairs;
+    /* The sets so far. Each is known by one of its members. */
+    uint32_t *set_of, *next, *sizes; /* per member; `next` links the members of a set */
+    KeyIndex set_owners, set_hosts;
+    VEC(Period) periods; /* per set and host */
 } Separation;
 
-static Member describe(File *file, KeyIndex *owners)
+/* A file with no rank to trust is known by the device that it ran on. */
+static uint32_t owner_of(Separation *separation, const Member *member, bool by_rank)
 {
-    const Digest *digest = file->digests.items;
-    const Identity *identity = &digest->identity;
-    /* Files with no rank are told apart by the device that they ran on. */
-    int64_t owner[] = {identity->rank, 0, 0, identity->device};
-    if (identity->rank < 0) {
-        owner[1] = identity->host_id;
-        owner[2] = identity->host;
-    } else {
-        owner[3] = 0;
+    const Identity *identity = &member->digest->identity;
+    int64_t key[] = {by_rank ? identity->rank : -1, by_rank ? 0 : member->host, by_rank ? 0 : identity->device};
+    return key_index_add(&separation->owners, key, sizeof key);
+}
+
+static void collect_members(Separation *separation, File *files, size_t count)
+{
+    KeyIndex hosts = {0};
+    for (File *file = files; file < files + count; file++) {
+        if (file->status != FILE_READ)
+            continue;
+        Member member = member_of(file);
+        Str host[] = {member.digest->identity.host_id, member.digest->identity.host};
+        member.host = host[0] || host[1] ? key_index_add(&hosts, host, sizeof host) : NONE;
+        member.owner = owner_of(separation, &member, member.digest->identity.rank >= 0);
+        VEC_PUSH(separation->members, member);
     }
-    Member member = {digest->origin,
-                     UNKNOWN,
-                     UNKNOWN,
-                     UNKNOWN,
-                     key_index_add(owners, owner, sizeof owner),
-                     0,
-                     file};
-    VEC_EACH (step, digest->steps) {
-        member.end = max64(member.end, step->device_end);
-        if (!known(member.first_step))
-            member.first_step = step->step.id;
-        member.last_step = max64(member.last_step, step->step.id);
-    }
-    return member;
+    VEC_SORT_BY(separation->members, start);
+    key_index_free(&hosts);
 }
 
-/* How many files each rank has, if all have the same number; 0 otherwise. Numbers each rank's
- * files in `order`. */
-static uint32_t files_per_rank(Separation *separation, Member *members, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        members[i].order = separation->seen[members[i].owner]++;
-    uint32_t common = separation->seen[members->owner];
-    for (size_t i = 0; i < count; i++)
-        if (separation->seen[members[i].owner] != common)
-            common = 0;
-    for (size_t i = 0; i < count; i++)
-        separation->seen[members[i].owner] = 0;
-    return common;
-}
-
-static void add_capture(Separation *separation, const Member *members, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        members[i].file->capture = (uint32_t)separation->captures->count;
-    VEC_PUSH(*separation->captures, (Capture){members[count / 2].start, count});
-}
-
-static int64_t pause_before(const Member *member)
-{
-    return known(member[-1].start) ? member->start - member[-1].start : 0;
-}
-
-/* Splits files that cover the same steps, sorted by start, until no rank appears twice. */
-static void split_by_time(Separation *separation, Member *members, size_t count)
-{
-    while (count) {
-        uint32_t each = files_per_rank(separation, members, count);
-        size_t cut = 1;
-        for (size_t i = 2; i < count; i++)
-            if (pause_before(&members[i]) > pause_before(&members[cut]))
-                cut = i;
-        if (count == 1 || (each && pause_before(&members[cut]) < LONGEST_SKEW)) {
-            each = each ? each : 1;
-            /* Every rank took part in every run, so its nth file is of the nth run on any clock. */
-            SORT_BY(members, count, order);
-            for (size_t first = 0; first < count; first += count / each)
-                add_capture(separation, members + first, count / each);
-            return;
-        }
-        /* Recursing into the shorter side keeps the depth logarithmic. */
-        bool head_shorter = cut <= count / 2;
-        split_by_time(separation, head_shorter ? members : members + cut,
-                      head_shorter ? cut : count - cut);
-        members += head_shorter ? cut : 0;
-        count = head_shorter ? count - cut : cut;
-    }
-}
-
-/* The end of the first group of files, sorted by first step, whose steps overlap. */
-static size_t end_of_same_steps(const Member *members, size_t count)
-{
-    int64_t last_step = members->last_step;
-    size_t end = 1;
-    for (; end < count && members[end].first_step <= last_step; end++)
-        last_step = max64(last_step, members[end].last_step);
-    return end;
-}
-
-static bool run_at_once(const Member *members, size_t count)
-{
-    int64_t latest_start = INT64_MIN;
-    int64_t earliest_end = INT64_MAX;
-    for (size_t i = 0; i < count; i++) {
-        latest_start = max64(latest_start, members[i].start);
-        earliest_end = min64(earliest_end, members[i].end);
-    }
-    return latest_start <= earliest_end;
-}
-
-static void split(Separation *separation)
+/* Of a main file and its summary, the summary is the copy. */
+static void drop_copies(Separation *separation)
 {
     Member *members = separation->members.items;
     size_t count = separation->members.count;
-    if (files_per_rank(separation, members, count) == 1 && run_at_once(members, count)) {
-        add_capture(separation, members, count);
+    SortKey *order = NEW(SortKey, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (SortKey){members[i].owner, i};
+    sort_keys(order, count);
+    for (size_t i = 1; i < count; i++) {
+        Member *own = &members[order[i].index];
+        for (size_t j = i; j-- > i - min_size(i, CANDIDATES) && order[j].key == order[i].key;) {
+            Member *other = &members[order[j].index];
+            bool replaces = (own->digest->identity.content & ~other->digest->identity.content & HAS_OPS) != 0;
+            if (own->file->status == FILE_READ && other->file->status == FILE_READ && is_same_record(own, other))
+                (replaces ? other : own)->file->status = FILE_DUPLICATE;
+        }
+    }
+    free(order);
+    separation->members.count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (members[i].file->status == FILE_READ)
+            members[separation->members.count++] = members[i];
+}
+
+/* The usual case needs no search. */
+static bool is_plainly_one_job(const Separation *separation)
+{
+    Period shared = {INT64_MIN, INT64_MAX};
+    bool ranked = true;
+    VEC_EACH (member, separation->members) {
+        shared = (Period){max64(shared.start, member->start), min64(shared.end, member->end)};
+        ranked &= member->digest->identity.rank >= 0;
+    }
+    return ranked && separation->owners.count == separation->members.count && shared.start <= shared.end;
+}
+
+/* One file's use of a group. */
+typedef struct {
+    int64_t bucket, owner;
+    const Membership *group;
+    uint32_t member;
+} Use;
+
+typedef VEC(Use) Uses;
+
+/* Ordered by group name (and host, if asked for), then owner, then start. */
+static Uses list_uses(const Separation *separation, bool by_host)
+{
+    Uses uses = {0};
+    KeyIndex buckets = {0};
+    for (uint32_t i = 0; i < separation->members.count; i++) {
+        const Member *member = &separation->members.items[i];
+        VEC_EACH (group, member->digest->comm.groups) {
+            uint64_t key[] = {group->key, by_host ? member->host : NONE};
+            VEC_PUSH(uses, (Use){key_index_add(&buckets, key, sizeof key), member->owner, group, i});
+        }
+    }
+    VEC_SORT_BY(uses, owner);
+    VEC_SORT_BY(uses, bucket);
+    key_index_free(&buckets);
+    return uses;
+}
+
+static size_t end_of_owner(const Uses *uses, size_t first)
+{
+    size_t end = first;
+    while (end < uses->count && uses->items[end].bucket == uses->items[first].bucket && uses->items[end].owner == uses->items[first].owner)
+        end++;
+    return end;
+}
+
+/* Workers may all claim rank 0, or the number of their device. That shows when a group has too few
+ * ranks, and files of one rank on different devices keep step in it. */
+static void doubt_ranks_in(const Separation *separation, const Uses *uses, size_t first, size_t end, bool *doubted)
+{
+    int64_t owners = 0;
+    for (size_t at = first; at < end; at = end_of_owner(uses, at))
+        owners++;
+    for (size_t i = first + 1; i < end; i++) {
+        const Use *use = &uses->items[i];
+        const Member *own = &separation->members.items[use->member];
+        if (use->group->members || owners >= (use->group->size_exact ? use->group->least_size : max64(2, use->group->least_size)))
+            continue;
+        for (const Use *peer = use - min_size(i - first, CANDIDATES); peer < use; peer++) {
+            const Member *other = &separation->members.items[peer->member];
+            bool other_device = own->host != other->host || own->digest->identity.device != other->digest->identity.device;
+            int64_t mismatch = peer->owner == use->owner && other_device && members_overlap(own, other) ? exchange_mismatch(own, other, use->group->key) : UNKNOWN;
+            if (known(mismatch) && mismatch < IN_STEP)
+                doubted[use->member] = doubted[peer->member] = true;
+        }
+    }
+}
+
+static void doubt_ranks(Separation *separation)
+{
+    Uses uses = list_uses(separation, false);
+    bool *doubted = NEW(bool, separation->members.count);
+    for (size_t first = 0, end = 0; first < uses.count; first = end) {
+        end = VEC_FIRST_FROM(uses, bucket, uses.items[first].bucket + 1);
+        doubt_ranks_in(separation, &uses, first, end, doubted);
+    }
+    for (size_t i = 0; i < separation->members.count; i++)
+        if (doubted[i])
+            separation->members.items[i].owner = owner_of(separation, &separation->members.items[i], false);
+    free(doubted);
+    VEC_FREE(uses);
+}
+
+static void add_pair(Separation *separation, uint32_t a, uint32_t b, int64_t mismatch)
+{
+    int64_t doubt = kinship_doubt(&separation->members.items[a], &separation->members.items[b], mismatch);
+    if (known(doubt))
+        VEC_PUSH(separation->pairs, (Pair){doubt, a, b});
+}
+
+/* Pairs each user of a group with files of the owner before it, around its own place in time. */
+static void pair_by_groups(Separation *separation, bool by_host)
+{
+    Uses uses = list_uses(separation, by_host);
+    const Member *members = separation->members.items;
+    for (size_t before = 0, first = end_of_owner(&uses, 0); first < uses.count;) {
+        size_t end = end_of_owner(&uses, first);
+        size_t window = min_size(first - before, CANDIDATES);
+        for (size_t i = first; i < end && uses.items[before].bucket == uses.items[first].bucket; i++) {
+            size_t from = before + (i - first) * (first - before - window + 1) / (end - first);
+            const Use *use = &uses.items[i];
+            for (const Use *peer = uses.items + from; peer < uses.items + from + window; peer++)
+                add_pair(separation, use->member, peer->member, exchange_mismatch(&members[use->member], &members[peer->member], use->group->key));
+        }
+        before = first;
+        first = end;
+    }
+    VEC_FREE(uses);
+}
+
+/* Part of a job may have no group in common with the rest. But without ranks, files that
+ * communicate, and not with each other, are different jobs. */
+static void pair_by_time(Separation *separation)
+{
+    const Member *members = separation->members.items;
+    for (uint32_t i = 1; i < separation->members.count; i++)
+        for (uint32_t j = i - (uint32_t)min_size(i, CANDIDATES); j < i; j++)
+            if (members[i].digest->identity.rank >= 0 || !members[i].digest->comm.ops.count || !members[j].digest->comm.ops.count)
+                add_pair(separation, i, j, UNKNOWN);
+}
+
+static bool fits(const Separation *separation, const Member *member, uint32_t set)
+{
+    uint32_t period = key_index_find(&separation->set_hosts, (uint32_t[]){set, member->host}, 2 * sizeof set);
+    return key_index_find(&separation->set_owners, (uint32_t[]){set, member->owner}, 2 * sizeof set) == NONE &&
+           (period == NONE || members_overlap(member, &(Member){.start = separation->periods.items[period].start, .end = separation->periods.items[period].end}));
+}
+
+static void enter(Separation *separation, uint32_t index, uint32_t set)
+{
+    const Member *member = &separation->members.items[index];
+    separation->set_of[index] = set;
+    separation->sizes[set]++;
+    key_index_add(&separation->set_owners, (uint32_t[]){set, member->owner}, 2 * sizeof set);
+    if (member->host == NONE || !known(member->start))
         return;
+    uint32_t at = key_index_add(&separation->set_hosts, (uint32_t[]){set, member->host}, 2 * sizeof set);
+    if (at == separation->periods.count)
+        VEC_PUSH(separation->periods, (Period){member->start, member->end});
+    Period *period = &separation->periods.items[at];
+    *period = (Period){min64(period->start, member->start), max64(period->end, member->end)};
+}
+
+static void join(Separation *separation, uint32_t a, uint32_t b)
+{
+    uint32_t small = separation->sizes[a] < separation->sizes[b] ? a : b;
+    uint32_t large = small == a ? b : a;
+    uint32_t last = small;
+    for (uint32_t i = small; i != NONE; last = i, i = separation->next[i])
+        if (!fits(separation, &separation->members.items[i], large))
+            return;
+    for (uint32_t i = small; i != NONE; i = separation->next[i])
+        enter(separation, i, large);
+    separation->next[last] = separation->next[large];
+    separation->next[large] = small;
+}
+
+static void form_sets(Separation *separation)
+{
+    doubt_ranks(separation);
+    pair_by_groups(separation, false);
+    pair_by_groups(separation, true);
+    pair_by_time(separation);
+    for (uint32_t i = 0; i < separation->members.count; i++) {
+        separation->next[i] = NONE;
+        enter(separation, i, i);
     }
-    /* A rank that marks no steps, where no rank repeats, is taken to be part of the same run. */
-    SORT_BY(members, count, first_step);
-    size_t marked = FIRST_FROM(members, count, first_step, UNKNOWN + 1);
-    if (marked < count && files_per_rank(separation, members, count) == 1)
-        for (size_t i = 0; i < marked; i++)
-            members[i].first_step = members[i].last_step = members[marked].first_step;
-    for (size_t first = 0; first < count;) {
-        size_t length = end_of_same_steps(members + first, count - first);
-        SORT_BY(members + first, length, start);
-        split_by_time(separation, members + first, length);
-        first += length;
+    VEC_SORT_BY(separation->pairs, doubt);
+    VEC_EACH (pair, separation->pairs)
+        if (separation->set_of[pair->a] != separation->set_of[pair->b])
+            join(separation, separation->set_of[pair->a], separation->set_of[pair->b]);
+}
+
+/* The deepest folder that holds both; "." if their paths share none. */
+static Str common_folder(const char *folder, const char *path)
+{
+    size_t length = 0;
+    for (size_t i = 0; !i || (folder[i - 1] && folder[i - 1] == path[i - 1]); i++)
+        length = path[i] == '/' && (folder[i] == '/' || !folder[i]) ? i + !i : length;
+    return length ? intern_bytes(path, length) : intern(".");
+}
+
+static void list_captures(const Separation *separation, Captures *captures)
+{
+    KeyIndex sets = {0};
+    for (size_t i = 0; i < separation->members.count; i++) {
+        const Member *member = &separation->members.items[i];
+        const char *path = member->file->source->path;
+        member->file->capture = key_index_add(&sets, &separation->set_of[i], sizeof(uint32_t));
+        if (member->file->capture == captures->count)
+            VEC_PUSH(*captures, (Capture){.start = UNKNOWN, .folder = intern(path)});
+        Capture *capture = &captures->items[member->file->capture];
+        /* The middle file's start: a few clocks may be far off. */
+        if (capture->file_count++ <= separation->sizes[separation->set_of[i]] / 2)
+            capture->start = member->start;
+        if (capture->file_count > 1)
+            capture->folder = common_folder(str_text(capture->folder), path);
     }
+    key_index_free(&sets);
 }
 
 static void order_newest_first(File *files, size_t count, Captures *captures)
@@ -177,42 +314,24 @@ static void order_newest_first(File *files, size_t count, Captures *captures)
     free(position);
 }
 
-static void collect_members(Separation *separation, File *files, size_t count)
-{
-    KeyIndex owners = {0};
-    KeyIndex runs = {0};
-    /* Main files go first, so that a summary of the same run is the duplicate. */
-    for (int summaries = 0; summaries < 2; summaries++) {
-        for (File *file = files; file < files + count; file++) {
-            if (file->status != FILE_READ ||
-                summaries == !!(file->digests.items->identity.content & HAS_OPS))
-                continue;
-            Member member = describe(file, &owners);
-            const Communication *comm = &file->digests.items->comm;
-            int64_t moment =
-                comm->ops.count ? comm->ops.items->start / (10 * MILLISECOND) : member.start;
-            int64_t run[] = {member.owner, member.first_step, moment};
-            if (known(moment) && key_index_find(&runs, run, sizeof run) != NONE) {
-                file->status = FILE_DUPLICATE;
-                continue;
-            }
-            key_index_add(&runs, run, sizeof run);
-            VEC_PUSH(separation->members, member);
-        }
-    }
-    separation->seen = NEW(uint32_t, owners.count);
-    key_index_free(&owners);
-    key_index_free(&runs);
-}
-
 void captures_separate(File *files, size_t count, Captures *captures)
 {
-    Separation separation = {.captures = captures};
+    Separation separation = {.set_of = NEW(uint32_t, count), .next = NEW(uint32_t, count), .sizes = NEW(uint32_t, count + 1)};
     collect_members(&separation, files, count);
-    VEC_SORT_BY(separation.members, start);
-    if (separation.members.count)
-        split(&separation);
+    drop_copies(&separation);
+    if (is_plainly_one_job(&separation))
+        separation.sizes[0] = (uint32_t)separation.members.count;
+    else
+        form_sets(&separation);
+    list_captures(&separation, captures);
     order_newest_first(files, count, captures);
-    free(separation.seen);
+    free(separation.set_of);
+    free(separation.next);
+    free(separation.sizes);
+    key_index_free(&separation.owners);
+    key_index_free(&separation.set_owners);
+    key_index_free(&separation.set_hosts);
+    VEC_FREE(separation.periods);
+    VEC_FREE(separation.pairs);
     VEC_FREE(separation.members);
 }

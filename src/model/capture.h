@@ -27,6 +27,7 @@ ReadStatus file_read(const File *file, const ReadRequest *request, Profile **pro
 typedef struct {
     int64_t start; /* UNKNOWN if its files hold no time */
     size_t file_count;
+    Str folder; /* the deepest that holds all its files; or its only file */
 } Capture;
 
 typedef VEC(Capture) Captures;

@@ -71,7 +71,7 @@ static void code_digest(Codec *codec, Digest *digest)
     Identity *identity = &digest->identity;
     CODE(codec, *identity);
     Str *strings[] = {&identity->host, &identity->host_id, &identity->chip, &identity->schema,
-                      &identity->remarks};
+                      &identity->worker, &identity->remarks};
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         code_string(codec, strings[i]);
     CODE(codec, digest->origin);
@@ -80,6 +80,9 @@ static void code_digest(Codec *codec, Digest *digest)
     CODE_VEC(codec, digest->steps);
     code_communication(codec, &digest->comm);
     CODE_VEC(codec, digest->beats);
+    CODE_VEC(codec, digest->pauses);
+    VEC_EACH (pause, digest->pauses)
+        code_string(codec, &pause->next);
     CODE_VEC(codec, digest->totals);
     VEC_EACH (total, digest->totals) {
         code_string(codec, &total->name);

@@ -52,7 +52,7 @@ void members_parse(Str members, RankList *ranks)
     json_t *list = json_loads(str_text(members), 0, NULL);
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *member = json_array_get(list, i);
-        json_int_t rank = json_is_integer(member) ? json_integer_value(member) : -1;
+        double rank = json_is_number(member) ? json_number_value(member) : -1;
         if (rank < 0 || rank > MAX_RANK_ID) {
             ranks->count = before;
             break;
@@ -96,6 +96,6 @@ const char *link_name(LinkType link)
 
 const char *role_name(GroupRole role)
 {
-    static const char *const names[] = {"other", "tp", "pp", "dp", "ep", "cp", "mp", "world"};
+    static const char *const names[] = {[ROLE_UNKNOWN] = "other", [ROLE_TP] = "tp", [ROLE_PP] = "pp", [ROLE_DP] = "dp", [ROLE_EP] = "ep", [ROLE_CP] = "cp", [ROLE_MODEL] = "mp", [ROLE_EMBEDDING] = "embd", [ROLE_WORLD] = "world"};
     return names[role];
 }

@@ -47,7 +47,8 @@ typedef enum {
     ROLE_DP,
     ROLE_EP,
     ROLE_CP,
-    ROLE_MODEL, /* across the stages of one replica */
+    ROLE_MODEL,     /* across the stages of one replica */
+    ROLE_EMBEDDING, /* the first and last stage, which share one weight */
     ROLE_WORLD,
     ROLE_COUNT
 } GroupRole;
@@ -60,7 +61,8 @@ typedef struct {
     int32_t own_index;  /* -1 if unknown */
     int32_t least_size; /* the group has at least this many members */
     bool size_exact;
-    uint8_t role; /* GroupRole */
+    uint8_t role;  /* GroupRole */
+    bool compound; /* its size is not that of its role: dp_cp holds dp times cp ranks */
 } Membership;
 
 /* What the ops of one kind in one group share. */
@@ -73,6 +75,7 @@ typedef struct {
         blocking_count; /* in a digest: its ops, and those that no kernel ran beside */
     uint8_t kind;       /* CommKind */
     bool numbered;      /* the name ends in _counter_iteration */
+    bool uneven;        /* its members send different amounts, which its size does not tell */
     bool fused;         /* stands for a kernel that computes and communicates; in no lane */
 } CommSite;
 

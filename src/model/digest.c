@@ -4,8 +4,28 @@ int64_t beat_time(const Digest *digest, const Beat *beat)
 {
     if (beat->kind == BEAT_STEP_END)
         return digest->steps.items[beat->index].turn;
+    if (beat->kind == BEAT_PAUSE)
+        return digest->pauses.items[beat->index].end;
     const CommOp *op = &digest->comm.ops.items[beat->index];
     return beat->kind == BEAT_ISSUE ? op->ready : op->end;
+}
+
+int64_t beat_start(const Digest *digest, size_t beat)
+{
+    return beat ? beat_time(digest, &digest->beats.items[beat - 1]) : digest->origin;
+}
+
+size_t beat_from(const Digest *digest, int64_t time)
+{
+    size_t low = 0;
+    for (size_t high = digest->beats.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (beat_time(digest, &digest->beats.items[middle]) < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 void digests_free(Digests *digests)
@@ -14,6 +34,7 @@ void digests_free(Digests *digests)
         VEC_FREE(digest->steps);
         communication_free(&digest->comm);
         VEC_FREE(digest->beats);
+        VEC_FREE(digest->pauses);
         VEC_FREE(digest->totals);
     }
     VEC_FREE(*digests);

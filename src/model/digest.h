@@ -18,14 +18,22 @@ typedef struct {
 } StepDigest;
 
 /* A rank's time is one line of work, which stops only to issue a communication op, to be held
- * by one, or to end a step. A beat is such a stop, with the work since the beat before. */
-typedef enum { BEAT_ISSUE, BEAT_HOLD, BEAT_STEP_END } BeatKind;
+ * by one, or to end a step. A beat is such a stop, with the work since the beat before. The end of
+ * a pause is a beat too, since the pause may turn out to be a wait. docs/verdict.md has a picture. */
+typedef enum { BEAT_ISSUE, BEAT_HOLD, BEAT_STEP_END, BEAT_PAUSE } BeatKind;
 
 typedef struct {
     float compute, idle; /* nanoseconds */
-    uint32_t index : 30; /* of the op, or of the step */
+    uint32_t index : 30; /* of the op, step or pause */
     uint32_t kind : 2;   /* BeatKind */
 } Beat;
+
+/* The longest idle gap between two other beats. It is part of its own beat's idle time. */
+typedef struct {
+    int64_t start, end;
+    uint32_t beat;
+    Str next; /* the kernel that ends it; 0 for a communication op */
+} Pause;
 
 /* The launches of one op at one shape in one step. */
 typedef struct {
@@ -46,6 +54,7 @@ typedef struct {
     VEC(StepDigest) steps;
     Communication comm;
     VEC(Beat) beats;
+    VEC(Pause) pauses;   /* by start */
     VEC(OpTotal) totals; /* by step */
 } Digest;
 
@@ -64,10 +73,11 @@ static inline Str total_label(const OpTotal *total)
     return total->type ? total->type : total->name;
 }
 
-/* Whether a step takes part in means and verdicts: work outside the marked steps does not. */
+/* Whether a step can take part in means and verdicts. An empty step cannot, nor can work outside
+ * the marked steps. */
 static inline bool is_counted(const Digest *digest, const StepDigest *step)
 {
-    return known(step->step.id) || !(digest->identity.content & HAS_STEPS);
+    return step->op_count && (known(step->step.id) || !(digest->identity.content & HAS_STEPS));
 }
 
 /* From the end of the step before, or the origin, to its own end; 0 without times. */
@@ -80,6 +90,10 @@ static inline int64_t device_step_length(const Digest *digest, size_t step)
 
 /* When a beat happens. */
 int64_t beat_time(const Digest *digest, const Beat *beat);
+/* When the work before a beat begins. */
+int64_t beat_start(const Digest *digest, size_t beat);
+/* The first beat at or after a moment; the count of beats if there is none. */
+size_t beat_from(const Digest *digest, int64_t time);
 void digests_free(Digests *digests);
 
 #endif

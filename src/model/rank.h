@@ -31,7 +31,10 @@ typedef struct {
     int32_t device;     /* -1 likewise */
     int32_t world_size; /* 0 likewise */
     int32_t level;      /* profiler level, or -1 */
+    int32_t stages;     /* of the pipeline, as the job's arguments state it; 0 if unknown */
+    int64_t started;    /* when the profiler began to record, or UNKNOWN */
     Str host, host_id, chip, schema;
+    Str worker;       /* from its folder's name: the host, unless the user chose another word */
     Str remarks;      /* what was odd about the file */
     uint32_t content; /* Content bits */
     bool simulated;

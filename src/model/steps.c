@@ -39,12 +39,26 @@ static void find_device_windows(const Trace *trace, Span *windows)
     }
 }
 
+/* A launch thread that lags issues the end of the last step after its marker. But if it goes on
+ * for half as many ops as a step holds, that is a further step, which no marker closed. */
+static bool has_unclosed_step(const Trace *trace)
+{
+    size_t marked = 0;
+    size_t later = 0;
+    VEC_EACH (op, trace->ops) {
+        marked += op->step != NONE;
+        later += trace->steps.count && op->launch >= VEC_LAST(trace->steps).end;
+    }
+    return later && 2 * later * trace->steps.count >= marked;
+}
+
 /* Gives the ops without a launch in any step to a step by device time. Those that fit none keep
  * NONE, and widen `before` or `after`. */
 static void assign_by_device_time(Trace *trace, Span *windows, Span *before, Span *after)
 {
     size_t count = trace->steps.count;
     size_t reached = 0;
+    bool unclosed = has_unclosed_step(trace);
     VEC_EACH (op, trace->ops) {
         if (op->step != NONE)
             continue;
@@ -52,13 +66,25 @@ static void assign_by_device_time(Trace *trace, Span *windows, Span *before, Spa
             reached++;
         if (!reached) {
             widen(before, op);
-        } else if (reached == count && op->start > windows[count - 1].end + QUEUE_TAIL) {
+        } else if (reached == count && (op->start > windows[count - 1].end + QUEUE_TAIL ||
+                                        (unclosed && op->launch >= VEC_LAST(trace->steps).end))) {
             widen(after, op);
         } else {
             op->step = (uint32_t)reached - 1;
             windows[op->step].end = max64(windows[op->step].end, op->end);
         }
     }
+}
+
+/* Markers that hold no op at all are wrong, and the capture is better taken as a whole. */
+static void forget_empty_markers(Trace *trace, Span *before, Span *after)
+{
+    VEC_EACH (op, trace->ops)
+        if (op->step != NONE)
+            return;
+    trace->steps.count = 0;
+    *before = (Span){min64(before->start, after->start), max64(before->end, after->end)};
+    *after = (Span){INT64_MAX, INT64_MIN};
 }
 
 static void add_unmarked_steps(Trace *trace, Span before, Span after)
@@ -110,6 +136,7 @@ void steps_assign(Trace *trace)
     Span before = nothing;
     Span after = nothing;
     assign_by_device_time(trace, windows, &before, &after);
+    forget_empty_markers(trace, &before, &after);
     add_unmarked_steps(trace, before, after);
     copy_steps_to_comm_ops(trace);
     free(windows);

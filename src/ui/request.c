@@ -61,11 +61,15 @@ bool request_scope(const Request *request, const Workspace *workspace, Scope *sc
         const Digest *digest = job->ranks.items->digest;
         if (!(digest->identity.content & HAS_STEPS))
             return fail(error, "this capture marks no steps, so --step cannot choose one");
-        size_t first = !known(digest->steps.items->step.id);
-        size_t last = digest->steps.count - 1 - !known(VEC_LAST(digest->steps).step.id);
-        return fail(error, "no such step in this capture; it has %lld to %lld",
-                    (long long)digest->steps.items[first].step.id,
-                    (long long)digest->steps.items[last].step.id);
+        int64_t first = INT64_MAX;
+        int64_t last = UNKNOWN;
+        VEC_EACH (step, digest->steps) {
+            first = is_counted(digest, step) ? min64(first, step->step.id) : first;
+            last = is_counted(digest, step) ? max64(last, step->step.id) : last;
+        }
+        if (!known(last))
+            return fail(error, "no marked step of this capture holds any work");
+        return fail(error, "no such step in this capture; it has %lld to %lld", (long long)first, (long long)last);
     }
     scope->one_step =
         known(request->pane_step) || (workspace->options.steps.count && job->step_ids.count == 1);

@@ -1,6 +1,7 @@
 #include "ui/workspace.h"
 
-#include "analysis/blame/verdict.h"
+#include "analysis/analyse.h"
+#include "analysis/blame/wording.h"
 
 enum { DETAIL_BUDGET = 48 << 20 };
 
@@ -14,7 +15,9 @@ static bool load_baseline(Workspace *workspace, Progress *progress, Error *error
     if (!library->captures.count)
         return fail(error, "the baseline cannot be read: %s: %s", library->files->source->path,
                     str_text(library->files->problem));
-    workspace->baseline = job_build(library->files, library->file_count, 0, NULL);
+    Verdict *verdict = NULL;
+    workspace->baseline = analyse(library->files, library->file_count, 0, NULL, &verdict);
+    verdict_free(verdict);
     return true;
 }
 
@@ -23,8 +26,9 @@ void workspace_select(Workspace *workspace)
     advice_free(workspace->advice);
     workspace->advice = NULL;
     job_free(workspace->job);
-    workspace->job = job_build(workspace->library.files, workspace->library.file_count,
-                               workspace->options.capture, &workspace->options.steps);
+    verdict_free(workspace->verdict);
+    workspace->job = analyse(workspace->library.files, workspace->library.file_count,
+                               workspace->options.capture, &workspace->options.steps, &workspace->verdict);
 }
 
 bool workspace_load(Workspace *workspace, Progress *progress, Error *error)
@@ -47,7 +51,7 @@ void workspace_advise(Workspace *workspace, Progress *progress)
 {
     library_observe(&workspace->library, workspace->options.capture, progress);
     if (!is_cancelled(progress))
-        workspace->advice = advise(workspace->job);
+        workspace->advice = advise(workspace->job, workspace->verdict);
 }
 
 void workspace_free(Workspace *workspace)
@@ -55,6 +59,7 @@ void workspace_free(Workspace *workspace)
     advice_free(workspace->advice);
     details_free(workspace->details);
     job_free(workspace->job);
+    verdict_free(workspace->verdict);
     job_free(workspace->baseline);
     library_free(&workspace->library);
     library_free(&workspace->baseline_library);
@@ -102,101 +107,14 @@ bool workspace_holds(const Workspace *workspace, const char *path)
     return holds;
 }
 
-Str workspace_name(const Workspace *workspace)
-{
-    const char *path = workspace->options.library.paths[0];
-    char *real = realpath(path, NULL);
-    Str name = intern(basename(real ? real : path));
-    free(real);
-    return name;
-}
-
-static void describe_layout(const Job *job, const char *separator, Text *text)
-{
-    static const GroupRole roles[] = {ROLE_TP, ROLE_CP, ROLE_EP, ROLE_PP, ROLE_DP};
-    bool inferred = false;
-    bool any = false;
-    for (size_t i = 0; i < COUNT_OF(roles); i++) {
-        size_t size = roles[i] == ROLE_PP ? job->stage_count : 0;
-        VEC_EACH (group, job->groups) {
-            if (group->role == roles[i] &&
-                (group->presence != MEMBERS_UNVERIFIED || job->hosts.count > 1) &&
-                group->members.count > 1 && group->members.count >= size) {
-                size = group->members.count;
-                inferred |= group->role_inferred;
-            }
-        }
-        if (size > 1)
-            text_addf(text, "%s%s%zu", any ? " " : separator, role_name(roles[i]), size);
-        any |= size > 1;
-    }
-    text_add(text, inferred ? " (inferred)" : "");
-}
-
-void workspace_describe(const Workspace *workspace, const char *separator, Text *text)
-{
-    const Job *job = workspace->job;
-    if (job->missing.count)
-        text_addf(text, "%zu of %zu ranks", job->ranks.count,
-                  job->ranks.count + job->missing.count);
-    else
-        text_addf(text, "%zu rank%s", job->ranks.count, plural(job->ranks.count));
-    if (job->hosts.items->name)
-        text_addf(text, "%s%zu host%s", separator, job->hosts.count, plural(job->hosts.count));
-    size_t first = job->step_ids.count > 1 && !known(job->step_ids.items[0]);
-    if (job->step_ids.count && !known(job->step_ids.items[first]))
-        text_addf(text, "%swhole capture", separator);
-    else if (job->step_ids.count)
-        text_addf(text, "%sstep%s %lld", separator, plural(job->step_ids.count),
-                  (long long)job->step_ids.items[first]);
-    if (job->step_ids.count > first + 1)
-        text_addf(text, "-%lld", (long long)VEC_LAST(job->step_ids));
-    describe_layout(job, separator, text);
-}
-
-void workspace_caveats(const Workspace *workspace, Text *text)
-{
-    const Job *job = workspace->job;
-    size_t failures = workspace_failures(workspace);
-    size_t summaries = 0;
-    size_t guessed = 0;
-    size_t odd = 0;
-    VEC_EACH (rank, job->ranks) {
-        summaries += !(rank->digest->identity.content & HAS_OPS);
-        guessed += rank->id_guessed;
-        odd += rank->digest->identity.remarks != 0;
-    }
-    if (failures)
-        text_addf(text, "%zu file%s could not be read. ", failures, plural(failures));
-    if (workspace->library.captures.count > 1)
-        text_addf(text,
-                  "This is %s %u of %zu (--capture N, or Enter in the capture pane, switches). ",
-                  workspace->options.capture ? "capture" : "the newest capture,",
-                  workspace->options.capture + 1, workspace->library.captures.count);
-    if (summaries)
-        text_addf(text, "Op detail is missing for %zu rank%s: only a summary DB was found. ",
-                  summaries, plural(summaries));
-    if (job->missing.count) {
-        text_add(text, "Not in the capture: ");
-        text_add_ranks(text, &job->missing);
-        text_add(text, ". ");
-    }
-    if (guessed && job->ranks.count > 1)
-        text_add(text, "Ranks marked ? are guessed from host and device. ");
-    if (odd)
-        text_addf(text, "The capture table has remarks on %zu rank%s. ", odd, plural(odd));
-    if (text->length)
-        text->bytes[--text->length] = '\0';
-}
-
 void workspace_explain(const Workspace *workspace, size_t index, Text *text)
 {
-    const Straggler *straggler = &workspace->job->stragglers.items[index];
+    const Straggler *straggler = &workspace->verdict->stragglers.items[index];
     const Finding *cause = advice_cause_of(workspace->advice, index);
     /* A throttled clock and a slow link are in the verdict's own words already. */
     if (cause && !straggler->throttled && straggler->cause != CAUSE_NETWORK)
         text_addf(text, "%s. ", str_text(cause->summary));
-    verdict_detail(workspace->job, straggler, text);
+    straggler_detail(workspace->verdict, straggler, text);
 }
 
 bool selects_any(const Selection *selection, const RankList *ranks)

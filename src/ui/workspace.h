@@ -18,6 +18,7 @@ typedef struct {
     WorkspaceOptions options;
     Library library, baseline_library;
     Job *job;               /* NULL until loaded, and if no file could be read */
+    Verdict *verdict;       /* on that job */
     Job *baseline;          /* or NULL */
     Advice *_Atomic advice; /* NULL until the rules have run */
     Details *details;
@@ -35,12 +36,14 @@ void workspace_free(Workspace *workspace);
 size_t workspace_failures(const Workspace *workspace);
 /* Whether a file at this path would lie in a folder that holds one of the profiles' files. */
 bool workspace_holds(const Workspace *workspace, const char *path);
-/* The last part of the first path. */
+/* The last part of the first path; with several captures, the folder of the open one. */
 Str workspace_name(const Workspace *workspace);
 /* "64 ranks", "8 hosts", "steps 10-12" and "tp8 pp4 dp2", with the separator between them. */
 void workspace_describe(const Workspace *workspace, const char *separator, Text *text);
-/* Sentences on what limits this capture: unreadable files, missing ranks, other captures. */
-void workspace_caveats(const Workspace *workspace, Text *text);
+/* Sentences on what limits the verdict or the capture, for the caller to free. */
+Names workspace_caveats(const Workspace *workspace);
+/* The same as one text; without the doubt that the headline gives already if `after_headline`. */
+void workspace_caveat_text(const Workspace *workspace, bool after_headline, Text *text);
 /* The verdict on one straggler after its headline, with the finding that explains it. */
 void workspace_explain(const Workspace *workspace, size_t straggler, Text *text);
 

@@ -19,20 +19,23 @@ int main(int argc, char **argv)
     int count = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 30;
     uint64_t seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
     Text table = {0};
-    text_add(&table, "| Fault | Level1: ranks and cause | saving within 20% | worst error | "
-                     "Level0: ranks and cause | saving within 20% | worst error |\n"
+    text_add(&table, "| Fault | Level1: ranks and cause | saving within 20% | called healthy | "
+                     "Level0: ranks and cause | saving within 20% | called healthy |\n"
                      "|---|---|---|---|---|---|---|\n");
+    Score faulty = {0};
     for (SimFault fault = 0; fault < FAULT_COUNT; fault++) {
         if (only != FAULT_COUNT && fault != only)
             continue;
         text_addf(&table, "| %s |", sim_fault_name(fault));
         for (int level = 1; level >= 0; level--) {
             Score score = sweep(fault, level, count, MOST_RANKS, seed);
-            text_addf(&table, " %d/%d | %d/%d | %s |", score.right, count, score.costed, count,
-                      percent_text(score.worst_error).text);
+            text_addf(&table, " %d/%d | %d/%d | %d |", score.right, count, score.costed, count, score.healthy);
+            if (fault != FAULT_NONE && fault != FAULT_HIDDEN_PAUSE)
+                faulty = (Score){.jobs = faulty.jobs + count, .right = faulty.right + score.right, .costed = faulty.costed + score.costed};
         }
         text_add(&table, "\n");
     }
+    text_addf(&table, "\nOf %d jobs with a costly fault, %d have the exact ranks and cause, and %d the saving within 20%%.\n", faulty.jobs, faulty.right, faulty.costed);
     fputs(str_text(text_finish(&table)), stdout);
     return 0;
 }

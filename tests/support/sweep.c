@@ -1,6 +1,6 @@
 #include "support/sweep.h"
 
-#include "analysis/blame/verdict.h"
+#include "analysis/blame/wording.h"
 #include "demo/flags.h"
 
 #include <math.h>
@@ -138,20 +138,26 @@ typedef struct {
     VEC(Accusation) rows;
     int64_t saving_ns;
     double replay_error;
+    Outcome outcome;
     Text headlines;
 } Answer;
 
-static Answer answer_of(const Job *job)
+static Answer answer_of(const Job *job, const Verdict *verdict)
 {
-    Answer answer = {.replay_error = job->replay_error};
-    VEC_EACH (row, job->stragglers) {
+    Answer answer = {.replay_error = verdict->replay_error};
+    VEC_EACH (row, verdict->stragglers) {
         bool wandering = !strcmp(pattern_name(row->pattern), "wandering");
         VEC_PUSH(answer.rows, (Accusation){.ranks = &row->ranks,
                                            .cause = cause_name(row->cause),
                                            .wandering = wandering});
         answer.saving_ns += row->saving;
         text_add(&answer.headlines, "\n    said: ");
-        verdict_headline(job, row, &answer.headlines);
+        straggler_headline(job, row, &answer.headlines);
+    }
+    answer.outcome = verdict->outcome;
+    if (!verdict->stragglers.count) {
+        text_add(&answer.headlines, "\n    said: ");
+        verdict_headline(job, verdict, &answer.headlines);
     }
     return answer;
 }
@@ -224,13 +230,14 @@ Score sweep(SimFault fault, int level, int count, int most_ranks, uint64_t seed)
         SimTruth truth;
         const char *folder = simulate(options, &truth);
         Workspace *workspace = open_capture(folder);
-        Answer answer = answer_of(workspace->job);
+        Answer answer = answer_of(workspace->job, workspace->verdict);
         bool right = is_right(&answer, &truth);
         double error = truth.culprit_count ? fabs(ratio_of(answer.saving_ns, truth.saving_ns) - 1)
                                            : answer.saving_ns > 0;
         bool costed = error <= SAVING_TOLERANCE;
         score.right += right;
         score.costed += costed;
+        score.healthy += answer.outcome == OUTCOME_HEALTHY;
         score.worst_error = fmax(score.worst_error, error);
         score.worst_replay_error = fmax(score.worst_replay_error, answer.replay_error);
         if (!right || !costed)

@@ -10,6 +10,7 @@ typedef struct {
      * wandering row with its cause, of ranks that had a turn. */
     int right;
     int costed; /* the savings add up to within 20% of the truth */
+    int healthy; /* jobs that the verdict called healthy */
     double worst_error, worst_replay_error;
 } Score;
 

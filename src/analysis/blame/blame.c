@@ -1,192 +1,219 @@
 #include "analysis/blame/blame.h"
 
-/* Each suspect costs two replays, so the least of a longer list are tried as one. */
-enum { MOST_SUSPECTS = 8 };
+#include "analysis/blame/suspect.h"
+#include "analysis/blame/thresholds.h"
+#include "analysis/sync/sync.h"
+#include "base/key_index.h"
 
+#include <math.h>
+
+/* Replays with some of the suspects fixed: none, all, each alone, and all but each. */
 typedef struct {
-    const Job *job;
-    const Normals *normals;
+    const Work *work;
     const Suspects *suspects;
-    const bool *watched_replicas; /* those with a suspect; NULL if no rank is missing */
-    /* Trials: the suspects to fix, as bits, and the savings that come out. */
-    unsigned chosen[2 * MOST_SUSPECTS + 2];
-    int64_t savings[2 * MOST_SUSPECTS + 2];
-    size_t count;
-    double error;
+    bool has_outside_waits;
+    int64_t *savings; /* per trial */
 } Trials;
 
-static void run_trial(void *context, size_t index)
+enum { TRIAL_NONE, TRIAL_ALL, TRIAL_FIRST_SUSPECT };
+
+static size_t trial_alone(size_t suspect, size_t count)
 {
-    Trials *trials = context;
-    const Job *job = trials->job;
-    if (index == trials->count) {
-        trials->error = replay_error(job);
-        return;
-    }
-    if (!trials->chosen[index] && !trials->watched_replicas)
+    return count == 1 ? TRIAL_ALL : TRIAL_FIRST_SUSPECT + suspect;
+}
+
+static size_t trial_without(size_t suspect, size_t count)
+{
+    return count == 1 ? TRIAL_NONE : count == 2 ? trial_alone(!suspect, count) : TRIAL_FIRST_SUSPECT + count + suspect;
+}
+
+static void run_trial(void *context, size_t trial)
+{
+    const Trials *trials = context;
+    const Job *job = trials->work->job;
+    size_t count = trials->suspects->count;
+    if (trial == TRIAL_NONE && !trials->has_outside_waits)
         return;
     Fix fix = fix_new(job);
-    for (size_t i = 0; i < trials->suspects->count; i++)
-        if (trials->chosen[index] >> i & 1)
-            suspect_fix(job, trials->normals, &trials->suspects->items[i], &fix);
-    if (trials->watched_replicas)
-        outside_waits_fix(job, trials->watched_replicas, &fix);
-    trials->savings[index] = replay_saving(job, &fix);
+    for (size_t i = 0; i < count; i++)
+        if (trial == TRIAL_ALL || trial == trial_alone(i, count) || (trial >= TRIAL_FIRST_SUSPECT + count && trial != trial_without(i, count)))
+            suspect_fix(trials->work, &trials->suspects->items[i], &fix);
+    if (trials->has_outside_waits)
+        fix_outside_waits(job, trials->suspects, &fix);
+    trials->savings[trial] = replay_saving(job, &fix);
     fix_free(&fix);
 }
 
-static size_t find_trial(Trials *trials, unsigned chosen)
-{
-    size_t index = 0;
-    while (index < trials->count && trials->chosen[index] != chosen)
-        index++;
-    trials->chosen[index] = chosen;
-    trials->count += index == trials->count;
-    return index;
-}
-
 /* Suspects can mask each other. Each is tried as the first to be fixed and as the last, and what
- * fixing all saves is shared out by the mean of the two. Sets `bound` to the larger. */
-static double value_suspects(Trials trials)
+ * fixing all saves is shared out by the mean of the two. */
+static void value_suspects(const Work *work, Suspects *suspects)
 {
-    const Suspects *suspects = trials.suspects;
-    unsigned all = (1U << suspects->count) - 1;
-    for (size_t i = 0; i < suspects->count; i++) {
-        find_trial(&trials, 1U << i);
-        find_trial(&trials, all ^ 1U << i);
-    }
-    size_t with_all = find_trial(&trials, all);
-    size_t with_none = find_trial(&trials, 0);
-    parallel_for(trials.count + 1, run_trial, &trials);
-    int64_t total = max64(0, trials.savings[with_all] - trials.savings[with_none]);
+    size_t count = suspects->count;
+    size_t trial_count = TRIAL_FIRST_SUSPECT + (count == 1 ? 0 : count == 2 ? count : 2 * count);
+    Trials trials = {.work = work, .suspects = suspects, .savings = NEW(int64_t, trial_count)};
+    VEC_EACH (match, work->job->matches)
+        trials.has_outside_waits |= match->slot != NONE && !match_is_whole(work->job, match);
+    parallel_for(trial_count, run_trial, &trials);
+    const int64_t *savings = trials.savings;
+    int64_t total = max64(0, savings[TRIAL_ALL] - savings[TRIAL_NONE]);
     int64_t weights = 0;
-    for (size_t i = 0; i < suspects->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         Suspect *suspect = &suspects->items[i];
-        int64_t first =
-            max64(0, trials.savings[find_trial(&trials, 1U << i)] - trials.savings[with_none]);
-        int64_t last =
-            max64(0, trials.savings[with_all] - trials.savings[find_trial(&trials, all ^ 1U << i)]);
-        suspect->verdict.saving_alone = first;
-        suspect->verdict.saving = first + last;
-        suspect->bound = max64(first, last);
+        int64_t first = max64(0, savings[trial_alone(i, count)] - savings[TRIAL_NONE]);
+        int64_t last = max64(0, savings[TRIAL_ALL] - savings[trial_without(i, count)]);
+        suspect->culprit.saving_alone = first;
+        suspect->culprit.saving = first + last;
+        suspect->stake = max64(first, last);
         weights += first + last;
     }
     VEC_EACH (suspect, *suspects)
-        suspect->verdict.saving =
-            weights ? rounded((double)total * ratio_of(suspect->verdict.saving, weights)) : 0;
-    return trials.error;
+        suspect->culprit.saving = weights ? rounded((double)total * ratio_of(suspect->culprit.saving, weights)) : 0;
+    free(trials.savings);
 }
 
-static bool *watch_replicas(const Job *job, const Suspects *suspects)
+/* While ranks wait long for a culprit they behave oddly in small ways, so that a far smaller suspect
+ * which costs nothing today may be a side effect. Slower kernels are none. */
+static bool is_harmless(const Job *job, const Suspect *suspect, int64_t largest)
 {
-    bool *watched = NEW(bool, job->replica_count);
-    VEC_EACH (suspect, *suspects) {
-        VEC_EACH (rank, suspect->members)
-            watched[job->ranks.items[*rank].replica] = true;
-        watched[job->ranks.items[suspect->verdict.rank].replica] |=
-            suspect->kind == SUSPECT_NETWORK;
+    int64_t least = max64(1, step_share(job, suspect->evened.count ? ROUGH_SHARE : NAMED_SHARE));
+    return suspect->stake < least || (suspect->culprit.saving_alone < least && suspect->culprit.cause != CAUSE_DEVICE && suspect->stake * SPREADS < largest);
+}
+
+/* Uneven data is mended by moving work, not by dropping it. A heavy stage in the same job is then
+ * costed that way too, so that the two add up to the saving of one balanced job. */
+static void choose_how_stages_are_fixed(Suspects *suspects)
+{
+    bool is_uneven = false;
+    VEC_EACH (suspect, *suspects)
+        is_uneven |= suspect->evened.count > 0;
+    VEC_EACH (suspect, *suspects)
+        suspect->is_moved = is_uneven && suspect->culprit.cause == CAUSE_WORKLOAD;
+}
+
+static void keep_culprits(const Work *work, Suspects *suspects)
+{
+    for (size_t before = 0; suspects->count && suspects->count != before;) {
+        before = suspects->count;
+        choose_how_stages_are_fixed(suspects);
+        value_suspects(work, suspects);
+        int64_t largest = 0;
+        VEC_EACH (suspect, *suspects)
+            largest = max64(largest, suspect->stake);
+        VEC_EACH (suspect, *suspects)
+            if (is_harmless(work->job, suspect, largest))
+                suspect_free(suspect);
+        suspects_compact(suspects);
     }
-    return watched;
 }
 
-static int larger_bound_first(const void *a, const void *b)
+static void locate(const Job *job, Straggler *culprit)
 {
-    const Suspect *first = a;
-    const Suspect *second = b;
-    if (first->bound != second->bound)
-        return first->bound > second->bound ? -1 : 1;
-    return (first->verdict.rank > second->verdict.rank) -
-           (first->verdict.rank < second->verdict.rank);
+    KeyIndex hosts = {0};
+    bool all_known = true;
+    VEC_EACH (id, culprit->ranks) {
+        uint32_t index = job_find_rank(job, *id);
+        /* Of a process with several devices, the one that was found out. */
+        index = job->ranks.items[culprit->rank].id == *id && culprit->replayed ? culprit->rank : index;
+        all_known &= index != NONE && job_digest(job, index)->identity.device >= 0;
+        if (index == NONE)
+            continue;
+        Str host = job->hosts.items[job->ranks.items[index].host].name;
+        if (host && key_index_add(&hosts, &host, sizeof host) == culprit->hosts.count)
+            VEC_PUSH(culprit->hosts, host);
+        VEC_PUSH(culprit->devices, job_digest(job, index)->identity.device);
+    }
+    culprit->devices.count *= all_known;
+    key_index_free(&hosts);
 }
 
-/* True if any was dropped. */
-static bool drop_harmless(const Job *job, Suspects *suspects)
+/* A culprit's saving is spread over the steps as its excess is. Each member of a set shows the
+ * set's; where the fault wanders, only in the steps in which it is that rank's turn. */
+static void charge(const Work *work, const Suspect *suspect, int64_t *delays)
 {
-    size_t before = suspects->count;
-    qsort(suspects->items, before, sizeof(Suspect), larger_bound_first);
-    while (suspects->count &&
-           VEC_LAST(*suspects).bound < max64(1, step_share(job, LEAST_CULPRIT_SHARE)))
-        suspect_free(&suspects->items[--suspects->count]);
-    return suspects->count < before;
-}
-
-static void shorten_list(Suspects *suspects)
-{
-    Suspect *lump = NULL;
-    size_t kept = 0;
-    for (size_t i = 0; i < suspects->count; i++) {
-        Suspect *suspect = &suspects->items[i];
-        bool crowded = suspects->count > MOST_SUSPECTS && kept >= MOST_SUSPECTS - 3 &&
-                       suspect->kind == SUSPECT_RANKS;
-        if (crowded && lump) {
-            suspect_absorb(lump, suspect, PATTERN_RANKS);
-        } else if (kept < MOST_SUSPECTS) {
-            suspects->items[kept] = *suspect;
-            lump = crowded ? &suspects->items[kept] : lump;
-            kept++;
-        } else {
-            suspect_free(suspect);
+    const Job *job = work->job;
+    const Straggler *culprit = &suspect->culprit;
+    int64_t total = 0;
+    for (size_t slot = 0; slot < work->slots; slot++)
+        total += suspect->amounts[slot];
+    for (size_t slot = 0; total && slot < work->slots; slot++) {
+        double cost = (double)culprit->saving * (double)work->slots * ratio_of(suspect->amounts[slot], total);
+        int64_t most = 1;
+        for (uint32_t rank = 0; culprit->pattern == PATTERN_WANDERING && rank < job->ranks.count; rank++)
+            if (rank_list_has(&culprit->ranks, job->ranks.items[rank].id))
+                most = max64(most, cell_excess(work, rank, slot, suspect->kind));
+        for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
+            if (!rank_list_has(&culprit->ranks, job->ranks.items[rank].id))
+                continue;
+            double share = culprit->pattern == PATTERN_WANDERING ? ratio_of(max64(0, cell_excess(work, rank, slot, suspect->kind)), most) : 1;
+            add_known(&delays[rank * work->slots + slot], rounded(cost * share));
         }
     }
-    suspects->count = kept;
 }
 
-/* A culprit's delay is its saving, spread over its steps as its excess is. */
-static void charge_culprit(const Job *job, const Suspect *suspect, const Rank *rank)
+static void convict(const Work *work, Suspect *suspect, Verdict *verdict)
 {
-    int64_t excess = 0;
-    int64_t steps = 0;
-    for (size_t i = 0; i < rank->digest->steps.count; i++) {
-        excess += max64(0, job_step(job, rank, i)->excess);
-        steps += job_step(job, rank, i)->slot != NONE;
-    }
-    for (size_t i = 0; i < rank->digest->steps.count; i++) {
-        RankStep *step = job_step(job, rank, i);
-        double share = !suspect->staged.count && suspect->kind == SUSPECT_RANKS && excess
-                           ? ratio_of(max64(0, step->excess) * steps, excess)
-                           : 1;
-        if (step->slot != NONE)
-            step->time.of[FIGURE_DELAY] = max64(step->time.of[FIGURE_DELAY],
-                                                rounded(share * (double)suspect->verdict.saving));
-    }
-}
-
-static void convict(Job *job, Suspect *suspect)
-{
-    Straggler *verdict = &suspect->verdict;
-    VEC_EACH (rank, suspect->staged)
-        VEC_PUSH(suspect->members, *rank);
-    indices_sort(&suspect->members);
-    if (suspect->kind != SUSPECT_NETWORK)
-        suspect_explain(job, suspect);
-    VEC_EACH (rank, suspect->members)
-        VEC_PUSH(verdict->ranks, job->ranks.items[*rank].id);
-    rank_list_normalise(&verdict->ranks);
-    VEC_EACH (rank, job->ranks)
-        if (rank_list_has(&verdict->ranks, rank->id))
-            charge_culprit(job, suspect, rank);
-    verdict->replayed = true;
-    VEC_PUSH(job->stragglers, *verdict);
-    verdict->ranks = (RankList){0};
+    const Job *job = work->job;
+    Straggler *culprit = &suspect->culprit;
+    Indices members = suspect_members(suspect);
+    VEC_EACH (rank, members)
+        VEC_PUSH(culprit->ranks, job->ranks.items[*rank].id);
+    rank_list_normalise(&culprit->ranks);
+    if (members.count && culprit->pattern != PATTERN_WANDERING)
+        culprit->pattern = pattern_of(job, &members, culprit->cause);
+    VEC_FREE(members);
+    culprit->steps_shown = (uint32_t)suspect_steps_shown(suspect, work->slots);
+    for (uint32_t slot = 0; culprit->pattern != PATTERN_WANDERING && slot < work->slots; slot++)
+        if (suspect->amounts[slot] > suspect->amounts[culprit->worst_slot])
+            culprit->worst_slot = slot;
+    locate(job, culprit);
+    charge(work, suspect, verdict->delays);
+    VEC_PUSH(verdict->stragglers, *culprit);
+    *culprit = (Straggler){0};
+    if (suspect->transfers)
+        verdict->slow_transfers = suspect->transfers;
+    suspect->transfers = NULL;
     suspect_free(suspect);
 }
 
 /* Any other rank delays the job by the part of its excess that lies on the critical path. */
-static void charge_path(Job *job)
+static void charge_path(const Work *work, int64_t *delays)
 {
-    int64_t *on_path = NEW(int64_t, job->steps.count);
-    VEC_EACH (span, job->path)
-        on_path[job->ranks.items[span->rank].first_step + span->step] +=
-            span->op == NONE ? span->end - span->start : 0;
-    VEC_EACH (rank, job->ranks) {
-        for (size_t i = 0; rank->digest->comm.ops.count && i < rank->digest->steps.count; i++) {
-            RankStep *step = job_step(job, rank, i);
-            double share = ratio_of(on_path[rank->first_step + i], step->compute + step->idle);
-            if (step->slot != NONE && !known(step->time.of[FIGURE_DELAY]))
-                step->time.of[FIGURE_DELAY] = max64(0, rounded((double)step->excess * share));
+    const Job *job = work->job;
+    int64_t *on_path = NEW(int64_t, job->ranks.count * work->slots);
+    VEC_EACH (span, job->path) {
+        uint32_t slot = job_step(job, &job->ranks.items[span->rank], span->step)->slot;
+        if (span->op == NONE && slot != NONE)
+            on_path[span->rank * work->slots + slot] += span->end - span->start;
+    }
+    for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
+        for (size_t slot = 0; job_digest(job, rank)->comm.ops.count && slot < work->slots; slot++) {
+            const Cell *cell = work_cell(work, rank, slot);
+            size_t at = rank * work->slots + slot;
+            int64_t excess = max64(0, cell_excess(work, rank, slot, TIME_COMPUTE)) + max64(0, cell_excess(work, rank, slot, TIME_IDLE));
+            if (cell->leg_count && !known(delays[at]))
+                delays[at] = max64(0, rounded((double)excess * fmin(1, ratio_of(on_path[at], cell->of[TIME_COMPUTE] + cell->of[TIME_IDLE]))));
         }
     }
     free(on_path);
+}
+
+/* Rebuilds the job with each transfer taking what like ones take. A wait that was mistaken for a
+ * transfer then goes missing, and so does an op that found no match. */
+static double rebuilding_error(const Job *job, const Verdict *verdict)
+{
+    Fix fix = fix_new(job);
+    for (size_t i = 0; i < job->matches.count; i++) {
+        const Match *match = &job->matches.items[i];
+        if (verdict->slow_transfers && verdict->slow_transfers[i] > 0)
+            continue;
+        if (match->route != NONE)
+            fix.matches[i] = (float)(match->transfer - job->like_transfers.items[job->routes.items[match->route].likeness]);
+        else if (match->slot != NONE && !match->paired && !job->missing.count && match->split != SPLIT_EXACT)
+            fix.matches[i] = (float)match->transfer;
+    }
+    double error = ratio_of(abs64(replay_saving(job, &fix)), job->step_time);
+    fix_free(&fix);
+    return error;
 }
 
 static int costlier_first(const void *a, const void *b)
@@ -198,51 +225,51 @@ static int costlier_first(const void *a, const void *b)
     return (first->rank > second->rank) - (first->rank < second->rank);
 }
 
-typedef struct {
-    Job *job;
-    Normals normals;
-    Suspects suspects;
-} Inquiry;
-
-/* The two halves write different parts of the job. */
-static void inquire(void *context, size_t half)
+/* Returns what transfers that are slow, but prove nothing, may cost a step. */
+static int64_t find_stragglers(const Work *work, const Excess *over_peers, Verdict *verdict)
 {
-    Inquiry *inquiry = context;
-    if (half) {
-        replay_prepare(inquiry->job);
-        job_path_find(inquiry->job);
-    } else if (known(inquiry->job->step_time)) {
-        inquiry->normals = normals_find(inquiry->job);
-        suspects_of_work(inquiry->job, &inquiry->normals, &inquiry->suspects);
-        suspect_of_network(inquiry->job, &inquiry->suspects);
-    }
+    const Job *job = work->job;
+    Suspects suspects = {0};
+    Fix doubtful = fix_new(job);
+    suspects_of_work(work, over_peers, &suspects);
+    suspect_of_uneven_work(work, &suspects);
+    suspect_of_network(job, &suspects, doubtful.matches);
+    keep_culprits(work, &suspects);
+    int64_t explained = 0;
+    VEC_EACH (suspect, suspects)
+        explained += suspect->culprit.saving;
+    suspect_unloaded(job, explained, &suspects, verdict);
+    VEC_EACH (suspect, suspects)
+        convict(work, suspect, verdict);
+    if (verdict->stragglers.count)
+        qsort(verdict->stragglers.items, verdict->stragglers.count, sizeof(Straggler), costlier_first);
+    int64_t unproven = verdict->stragglers.count ? 0 : replay_saving(job, &doubtful);
+    fix_free(&doubtful);
+    VEC_FREE(suspects);
+    return unproven;
 }
 
-void blame(Job *job)
+Verdict *verdict_find(const Job *job)
 {
-    bool has_outside_waits = outside_waits_find(job);
-    Inquiry inquiry = {.job = job};
-    parallel_for(2, inquire, &inquiry);
-    if (!known(job->step_time))
-        return;
-    Suspects *suspects = &inquiry.suspects;
-    drop_harmless(job, suspects);
-    shorten_list(suspects);
-    while (suspects->count) {
-        bool *watched = has_outside_waits ? watch_replicas(job, suspects) : NULL;
-        job->replay_error =
-            value_suspects((Trials){job, &inquiry.normals, suspects, watched, .count = 0});
-        free(watched);
-        if (!drop_harmless(job, suspects))
-            break;
+    Verdict *verdict = NEW(Verdict, 1);
+    *verdict = (Verdict){.proof = PROOF_FILES, .rank = NONE, .replay_error = NAN, .delays = NEW(int64_t, job->ranks.count * job->step_ids.count)};
+    for (size_t i = 0; i < job->ranks.count * job->step_ids.count; i++)
+        verdict->delays[i] = UNKNOWN;
+    if (job->step_time <= 0) {
+        VEC_PUSH(verdict->doubts, intern("No step holds any work."));
+        return verdict;
     }
-    VEC_EACH (suspect, *suspects)
-        convict(job, suspect);
-    charge_path(job);
-    if (has_outside_waits)
-        outside_culprits_add(job);
-    if (job->stragglers.count)
-        qsort(job->stragglers.items, job->stragglers.count, sizeof(Straggler), costlier_first);
-    VEC_FREE(*suspects);
-    free(inquiry.normals.of);
+    Work work = work_measure(job);
+    Excess *over_peers = excess_over_peers(&work);
+    int64_t unproven = 0;
+    if (job->op_count) {
+        unproven = find_stragglers(&work, over_peers, verdict);
+        charge_path(&work, verdict->delays);
+    }
+    if (job->routes.count)
+        verdict->replay_error = rebuilding_error(job, verdict);
+    outcome_find(&work, over_peers, unproven, verdict);
+    free(over_peers);
+    work_free(&work);
+    return verdict;
 }

@@ -1,6 +1,9 @@
 /* Why a rank works longer than a normal one. */
-#include "analysis/blame/blame.h"
-
+#include "analysis/blame/suspect.h"
+#include "analysis/blame/thresholds.h"
+#include "analysis/compare.h"
+#include "analysis/sync/links.h"
+#include "analysis/sync/sync.h"
 #include "model/profile.h"
 
 #include <math.h>
@@ -8,22 +11,28 @@
 /* The culprit's kernels against a normal rank's, in nanoseconds per step. */
 typedef struct {
     double total, base, slower, more_calls;
+    double count, base_count;
     double steady_base; /* of kernels that barely changed */
     double optimizer, optimizer_base;
     double data_bound_slower; /* of kernels whose work at one shape depends on the data */
     OpDelta largest;
 } Kernels;
 
-static Kernels compare_kernels(const Job *job, const Straggler *verdict)
+/* The rank's own step that is one of the job's; NONE if it has borrowed its steps. */
+static uint32_t step_in_slot(const Job *job, uint32_t index, size_t slot)
 {
-    const Digest *digest = job->ranks.items[verdict->rank].digest;
-    bool all_steps = verdict->step == NONE || job->ranks.items[verdict->rank].steps_shifted ||
-                     job->ranks.items[verdict->normal_rank].steps_shifted;
-    int64_t step = all_steps ? UNKNOWN : digest->steps.items[verdict->step].step.id;
-    Side own = {.job = job};
-    Side normal = {.job = job};
-    side_add(&own, verdict->rank, all_steps, step);
-    side_add(&normal, verdict->normal_rank, all_steps, step);
+    const Rank *rank = &job->ranks.items[index];
+    for (uint32_t step = 0; !rank->steps_borrowed && step < rank->digest->steps.count; step++)
+        if (job_step(job, rank, step)->slot == slot)
+            return step;
+    return NONE;
+}
+
+static Kernels compare_kernels(const Job *job, const Straggler *culprit)
+{
+    uint32_t normal_step = culprit->step == NONE ? NONE : step_in_slot(job, culprit->normal_rank, culprit->worst_slot);
+    Side own = {.job = job, .samples = {&(Sample){culprit->rank, culprit->step}, 1, 1}};
+    Side normal = {.job = job, .samples = {&(Sample){culprit->normal_rank, normal_step}, 1, 1}};
     Comparison comparison = compare(&own, &normal);
     Kernels sums = {0};
     VEC_EACH (op, comparison.ops) {
@@ -31,85 +40,59 @@ static Kernels compare_kernels(const Job *job, const Straggler *verdict)
             continue;
         sums.total += op->total;
         sums.base += op->base_total;
+        sums.count += op->count;
+        sums.base_count += op->base_count;
         sums.slower += op->slower;
         sums.more_calls += op->more_calls;
-        sums.data_bound_slower +=
-            op->family == KERNEL_ATTENTION || op->family == KERNEL_EXPERT_MATMUL ? op->slower : 0;
+        sums.data_bound_slower += op->family == KERNEL_ATTENTION || op->family == KERNEL_EXPERT_MATMUL ? op->slower : 0;
         sums.optimizer += op->family == KERNEL_OPTIMIZER ? op->total : 0;
         sums.optimizer_base += op->family == KERNEL_OPTIMIZER ? op->base_total : 0;
         if (op->total - op->base_total > sums.largest.total - sums.largest.base_total)
             sums.largest = *op;
     }
     VEC_EACH (op, comparison.ops)
-        if (op->kind == OP_COMPUTE &&
-            op->slower * sums.base < (sums.total - sums.base) * op->base_total / 4)
+        if (op->kind == OP_COMPUTE && op->family != KERNEL_FUSED_COMM && op->slower * sums.base < (sums.total - sums.base) * op->base_total * (1 - MOST_SHARE))
             sums.steady_base += op->base_total;
     VEC_FREE(comparison.ops);
-    VEC_FREE(own.samples);
-    VEC_FREE(normal.samples);
     return sums;
-}
-
-static bool fills_its_hosts(const Job *job, const Indices *members)
-{
-    size_t *counts = NEW(size_t, job->hosts.count);
-    size_t filled = 0;
-    VEC_EACH (rank, *members) {
-        uint32_t host = job->ranks.items[*rank].host;
-        if (++counts[host] == job->hosts.items[host].ranks.count)
-            filled += counts[host];
-    }
-    free(counts);
-    return filled == members->count;
-}
-
-static bool is_one_host(const Job *job, const Indices *members)
-{
-    const HostMachine *host = &job->hosts.items[job->ranks.items[members->items[0]].host];
-    return members->count > 1 && host->ranks.count == members->count &&
-           fills_its_hosts(job, members);
 }
 
 /* Devices do not fail together along the lines of the parallel layout; work does. */
 static bool follows_layout(const Job *job, const Suspect *suspect)
 {
-    Pattern pattern = suspect->verdict.pattern;
-    return (pattern == PATTERN_STAGE || pattern == PATTERN_REPLICA) && suspect->members.count > 1 &&
-           !is_one_host(job, &suspect->members);
+    Indices members = suspect_members(suspect);
+    Pattern pattern = pattern_of(job, &members, CAUSE_DEVICE);
+    VEC_FREE(members);
+    return pattern == PATTERN_STAGE || pattern == PATTERN_REPLICA;
 }
 
-static bool sends_more(const Job *job, const Straggler *verdict)
+static bool sends_more(const Job *job, const Straggler *culprit)
 {
     double own = 0;
     double usual = 0;
-    for (OpRef ref = {verdict->rank, 0}; ref.op < job->ranks.items[ref.rank].digest->comm.ops.count;
-         ref.op++) {
-        const CommOp *other = counterpart_of(job, ref, verdict->normal_rank);
-        if (other && other->bytes > 0 && job_op(job, ref)->bytes > 0 &&
-            job_op_group(job, ref)->role != ROLE_DP) {
+    for (OpRef ref = {culprit->rank, 0}; ref.op < job_digest(job, ref.rank)->comm.ops.count; ref.op++) {
+        const CommOp *other = counterpart_of(job, ref, culprit->normal_rank);
+        if (other && other->bytes > 0 && job_op(job, ref)->bytes > 0 && job_op_group(job, ref)->role != ROLE_DP) {
             own += (double)job_op(job, ref)->bytes;
             usual += (double)other->bytes;
         }
     }
-    return own > usual * 1.02;
+    return own > usual * (1 + COMPUTE_MARGIN);
 }
 
-static int32_t clock_of(const Job *job, uint32_t rank, int64_t step_id)
+static int32_t clock_of(const Job *job, uint32_t rank, size_t slot)
 {
-    uint32_t step = rank_find_step(&job->ranks.items[rank], step_id);
-    return job->ranks.items[rank].digest->steps.items[step == NONE ? 0 : step].megahertz;
+    uint32_t step = step_in_slot(job, rank, slot);
+    return job_digest(job, rank)->steps.items[step == NONE ? 0 : step].megahertz;
 }
 
-static void explain_clock(const Job *job, Straggler *verdict)
+static void explain_clock(const Job *job, Straggler *culprit)
 {
-    const Digest *digest = job->ranks.items[verdict->rank].digest;
-    int64_t step = digest->steps.items[verdict->step == NONE ? 0 : verdict->step].step.id;
-    int32_t own = clock_of(job, verdict->rank, step);
-    int32_t usual = clock_of(job, verdict->normal_rank, step);
-    verdict->throttled = own && own < usual * 0.97;
-    if (verdict->throttled)
-        verdict->detail =
-            intern_format("Its AI Core clock is %d MHz; its peers run at %d.", own, usual);
+    int32_t own = clock_of(job, culprit->rank, culprit->worst_slot);
+    int32_t usual = clock_of(job, culprit->normal_rank, culprit->worst_slot);
+    culprit->throttled = own && own * (1 + COMPUTE_MARGIN) < usual;
+    if (culprit->throttled)
+        culprit->detail = intern_format("Its AI Core clock is %d MHz; its peers run at %d.", own, usual);
 }
 
 /* Without shapes, slower kernels and bigger ones look alike. But a slow device slows every
@@ -117,87 +100,97 @@ static void explain_clock(const Job *job, Straggler *verdict)
 static bool slows_everything(const Kernels *kernels)
 {
     double growth = kernels->total / kernels->base - 1;
-    if (kernels->optimizer_base > 0 &&
-        kernels->optimizer / kernels->optimizer_base - 1 < growth / 4)
+    if (kernels->optimizer_base > 0 && kernels->optimizer / kernels->optimizer_base - 1 < growth * (1 - MOST_SHARE))
         return false;
-    return kernels->steady_base < 0.15 * kernels->base;
+    return kernels->steady_base < kernels->base * (1 - MOST_SHARE);
 }
 
 static void explain_kernels(const Job *job, Suspect *suspect, const Kernels *kernels)
 {
-    Straggler *verdict = &suspect->verdict;
+    Straggler *culprit = &suspect->culprit;
     double excess = kernels->total - kernels->base;
-    bool has_shapes = job->ranks.items[verdict->rank].digest->identity.content & HAS_KERNEL_INFO;
-    const char *others = suspect->kind == SUSPECT_STAGE ? "a normal stage" : "peers";
-    bool same_work =
-        kernels->slower > excess / 2 && kernels->data_bound_slower < 0.9 * kernels->slower;
-    bool bigger_messages = suspect->kind == SUSPECT_RANKS && sends_more(job, verdict);
-    explain_clock(job, verdict);
-    if (same_work && !verdict->throttled) {
-        verdict->cause_guessed = !bigger_messages && (!has_shapes || follows_layout(job, suspect));
-        same_work = !bigger_messages && !follows_layout(job, suspect) &&
-                    (has_shapes || slows_everything(kernels));
+    bool has_shapes = job_digest(job, culprit->rank)->identity.content & job_digest(job, culprit->normal_rank)->identity.content & HAS_KERNEL_INFO;
+    bool same_work = kernels->slower > excess / 2 && kernels->data_bound_slower < MOST_SHARE * kernels->slower;
+    explain_clock(job, culprit);
+    if (same_work && !culprit->throttled) {
+        bool bigger_messages = !suspect->like_stages.count && sends_more(job, culprit);
+        /* No working device is many times slower: the other rank ran a dummy batch. */
+        bool unlike_a_device = follows_layout(job, suspect) || kernels->total > kernels->base * SPREADS;
+        culprit->cause_guessed = !bigger_messages && (!has_shapes || unlike_a_device);
+        same_work = !bigger_messages && !unlike_a_device && (has_shapes || slows_everything(kernels));
     }
-    verdict->cause = same_work ? CAUSE_DEVICE : CAUSE_WORKLOAD;
-    if (same_work) {
-        verdict->reason =
-            intern_format("same %s, kernels %.2fx slower", has_shapes ? "shapes" : "ops",
-                          1 + kernels->slower / kernels->base);
-    } else {
-        const char *how = kernels->more_calls > excess / 2             ? "more ops"
-                          : has_shapes && kernels->slower < excess / 2 ? "bigger shapes"
-                                                                       : "more work";
-        verdict->reason = intern_format("%s, %.2fx the compute of %s", how,
-                                        kernels->total / kernels->base, others);
-    }
-    if (!verdict->detail && kernels->largest.label)
-        verdict->detail =
-            intern_format("%s adds most: %s a step against %s.", str_text(kernels->largest.label),
-                          duration_text(rounded(kernels->largest.total)).text,
-                          duration_text(rounded(kernels->largest.base_total)).text);
+    culprit->cause = same_work ? CAUSE_DEVICE : CAUSE_WORKLOAD;
+    const char *how = kernels->more_calls > excess / 2 ? "more ops" : has_shapes && kernels->slower < excess / 2 ? "bigger shapes" : "more work";
+    if (same_work)
+        culprit->reason = intern_format("same %s, kernels %.2fx slower", has_shapes ? "shapes" : "ops", 1 + kernels->slower / kernels->base);
+    else
+        culprit->reason = intern_format("%s, %.2fx the compute of %s", how, kernels->total / kernels->base, suspect->like_stages.count ? "a normal stage" : "peers");
+    if (!culprit->detail && kernels->largest.label)
+        culprit->detail = intern_format("%s adds most: %s a step against %s.", str_text(kernels->largest.label), duration_text(rounded(kernels->largest.total)).text, duration_text(rounded(kernels->largest.base_total)).text);
 }
 
-static void explain_compute(const Job *job, Suspect *suspect)
+/* For a rank with only a summary. */
+static void explain_totals(const Job *job, Suspect *suspect)
 {
-    Straggler *verdict = &suspect->verdict;
-    Kernels kernels = compare_kernels(job, verdict);
-    if (kernels.base > 0 && kernels.total > kernels.base) {
-        explain_kernels(job, suspect, &kernels);
-        return;
-    }
-    verdict->cause_guessed = follows_layout(job, suspect);
-    verdict->cause = verdict->cause_guessed ? CAUSE_WORKLOAD : CAUSE_UNKNOWN;
-    verdict->reason = intern_format(
-        "computing takes %s against %s",
-        duration_text(job->ranks.items[verdict->rank].mean.of[FIGURE_COMPUTING]).text,
-        duration_text(job->ranks.items[verdict->normal_rank].mean.of[FIGURE_COMPUTING]).text);
-    if (kernels.base <= 0)
-        verdict->detail =
-            intern("Op detail is missing, so slower kernels cannot be told from more work.");
+    Straggler *culprit = &suspect->culprit;
+    culprit->cause_guessed = follows_layout(job, suspect);
+    culprit->cause = culprit->cause_guessed ? CAUSE_WORKLOAD : CAUSE_UNKNOWN;
+    culprit->reason = intern_format("computing takes %s against %s",
+        duration_text(job->ranks.items[culprit->rank].mean.of[FIGURE_COMPUTING]).text,
+        duration_text(job->ranks.items[culprit->normal_rank].mean.of[FIGURE_COMPUTING]).text);
+    if (!job_has(job, HAS_OPS))
+        culprit->detail = intern("Op detail is missing, so slower kernels cannot be told from more work.");
 }
 
 static void explain_idle(const Job *job, Suspect *suspect)
 {
-    Straggler *verdict = &suspect->verdict;
-    const Rank *rank = &job->ranks.items[verdict->rank];
-    verdict->cause = CAUSE_HOST;
-    verdict->reason = intern_format("the host leaves the device idle %s longer than normal",
-                                    duration_text(suspect->peak).text);
-    double pace = ratio_of(rank->digest->launch_pace,
-                           job->ranks.items[verdict->normal_rank].digest->launch_pace);
-    if (pace > 1.4)
-        verdict->detail = intern_format("It launches kernels %.1fx slower than its peers.", pace);
+    Straggler *culprit = &suspect->culprit;
+    culprit->cause = CAUSE_HOST;
+    culprit->proof = job_digest(job, culprit->rank)->identity.content & HAS_OPS ? PROOF_GAPS : PROOF_KERNELS;
+    culprit->reason = intern_format("the host leaves the device idle %s longer than normal", duration_text(suspect->amounts[culprit->worst_slot]).text);
+    double pace = ratio_of(job_digest(job, culprit->rank)->launch_pace, job_digest(job, culprit->normal_rank)->launch_pace);
+    if (pace > SLOW_FACTOR)
+        culprit->detail = intern_format("It launches kernels %.1fx slower than its peers.", pace);
 }
 
-void suspect_explain(const Job *job, Suspect *suspect)
+/* Kernels that a file lacks look like idle time, whatever their speed was. */
+static bool lacks_kernels(const Kernels *kernels)
 {
-    Straggler *verdict = &suspect->verdict;
-    if (suspect->idle)
+    return kernels->count * (1 + COMPUTE_MARGIN) < kernels->base_count;
+}
+
+static size_t worst_slot_of(const Work *work, const Suspect *suspect)
+{
+    size_t worst = 0;
+    int64_t most = INT64_MIN;
+    for (size_t slot = 0; slot < work->slots; slot++) {
+        int64_t amount = suspect->like_stages.count ? suspect->amounts[slot] : cell_excess(work, suspect->culprit.rank, slot, suspect->kind);
+        worst = amount > most ? slot : worst;
+        most = max64(most, amount);
+    }
+    return worst;
+}
+
+void suspect_explain(const Work *work, Suspect *suspect)
+{
+    const Job *job = work->job;
+    Straggler *culprit = &suspect->culprit;
+    culprit->worst_slot = (uint32_t)worst_slot_of(work, suspect);
+    if (culprit->pattern == PATTERN_WANDERING || suspect_steps_shown(suspect, work->slots) < work->slots)
+        culprit->step = step_in_slot(job, culprit->rank, culprit->worst_slot);
+    const Indices *peers = &job->stages[job->ranks.items[culprit->rank].stage];
+    if (culprit->normal_rank == NONE) /* its compute is the most typical */
+        culprit->normal_rank = peers->items[peers->count > 1 && peers->items[0] == culprit->rank];
+    Kernels kernels = compare_kernels(job, culprit);
+    if (suspect->kind == TIME_IDLE && lacks_kernels(&kernels) && (!suspect->like_stages.count || !kernels.count)) {
+        culprit->reason = intern("it takes longer between exchanges, cause unknown");
+        culprit->detail = intern("Its file lacks kernels that its peers have. Export it again.");
+        culprit->proof = PROOF_KERNELS;
+    } else if (suspect->kind == TIME_IDLE) {
         explain_idle(job, suspect);
-    else
-        explain_compute(job, suspect);
-    if (verdict->pattern == PATTERN_WANDERING)
-        return;
-    if (verdict->cause != CAUSE_WORKLOAD && is_one_host(job, &suspect->members))
-        verdict->pattern = PATTERN_HOST;
+    } else if (kernels.base > 0 && kernels.total > kernels.base) {
+        explain_kernels(job, suspect, &kernels);
+    } else {
+        explain_totals(job, suspect);
+    }
 }

@@ -1,301 +1,265 @@
 /* Transfers that are slow with nobody late, and the ranks whose links they use. */
-#include "analysis/blame/blame.h"
-#include "analysis/blame/links.h"
+#include "analysis/blame/suspect.h"
+#include "analysis/blame/thresholds.h"
+#include "analysis/sync/links.h"
+#include "analysis/sync/sync.h"
 #include "base/key_index.h"
 #include "base/union_find.h"
 
 #include <math.h>
 
-static const double slow_factor = 1.3;
-
-/* Exchanges of one kind and size, among as many ranks on as many hosts, should take as long. */
-typedef struct {
-    int64_t bytes;
-    uint32_t kind, members, hosts, uses_network;
-} Likeness;
-
-/* The exchanges of one likeness among one set of ranks. */
-typedef struct {
-    Likeness likeness;
-    uint32_t group, first_rank, last_rank, unused;
-} RouteKey;
+/* Smaller messages measure latency, not speed. */
+enum { LARGE_MESSAGE = 1 << 20 };
 
 typedef struct {
-    RouteKey key;
-    int64_t class;    /* numbers the likeness */
-    uint32_t example; /* a match */
-    int64_t count, total, least;
-    int64_t usual; /* transfer time of its class; UNKNOWN unless this route is slow */
-} Route;
+    int64_t usual;  /* what its transfer should take; UNKNOWN unless it is slow */
+    bool has_like;
+    bool is_proven; /* else it is only slower than one would expect */
+} Judgement;
 
 typedef struct {
     const Job *job;
-    KeyIndex keys, classes;
-    VEC(Route) routes;
-    uint32_t *route_of;   /* per match, or NONE */
-    uint32_t *host_spans; /* per group */
+    Judgement *judgements; /* per route */
     bool *slow_groups;
     Suspect suspect;
-    double worst_factor;
-    int64_t worst_excess;
+    uint32_t worst; /* a route, or NONE */
 } Network;
 
-static uint32_t *count_hosts(const Job *job)
+static OpRef route_op(const Job *job, const Route *route)
 {
-    uint32_t *spans = NEW(uint32_t, job->groups.count);
-    uint32_t *last_group = NEW(uint32_t, job->hosts.count);
-    for (uint32_t group = 0; group < job->groups.count; group++) {
-        VEC_EACH (rank, job->groups.items[group].loaded) {
-            uint32_t *seen = &last_group[job->ranks.items[*rank].host];
-            spans[group] += *seen != group + 1;
-            *seen = group + 1;
-        }
-    }
-    free(last_group);
-    return spans;
+    return *match_members(job, &job->matches.items[route->example]);
 }
 
-/* False if the match's transfer may hold a wait, or its size is unknown. */
-static bool route_key(const Network *network, const Match *match, RouteKey *key)
+static size_t route_group(const Job *job, const Route *route)
+{
+    return (size_t)(job_op_group(job, route_op(job, route)) - job->groups.items);
+}
+
+static int64_t mean_transfer(const Route *route)
+{
+    return route->total / route->count;
+}
+
+/* What each link of a route must carry in one exchange. */
+static double bytes_on_a_link(const Job *job, const Route *route)
+{
+    double members = job->matches.items[route->example].count;
+    switch (job_site(job, route_op(job, route))->kind) {
+    case COMM_ALL_REDUCE: return (double)route->bytes * 2 * (members - 1) / members;
+    case COMM_ALL_GATHER:
+    case COMM_REDUCE_SCATTER: return (double)route->bytes * (members - 1);
+    default: return (double)route->bytes;
+    }
+}
+
+/* A route with no like is slow for sure if it has spikes, or if it crosses hosts and is far slower
+ * than inside one. Else only a plausible speed can be asked of it. */
+static Judgement judge_alone(const Job *job, const Route *route)
+{
+    int64_t own = job->like_transfers.items[route->likeness];
+    if (mean_transfer(route) > LIKE_FACTOR * own)
+        return (Judgement){.usual = own, .is_proven = true};
+    if (route->bytes < LARGE_MESSAGE)
+        return (Judgement){.usual = UNKNOWN};
+    int64_t sound = route->in_host == NONE ? UNKNOWN : LIKE_FACTOR * job->like_transfers.items[route->in_host];
+    if (known(sound) && route->least > sound * LIKE_FACTOR * LIKE_FACTOR)
+        return (Judgement){.usual = sound, .is_proven = true};
+    int64_t plausible = rounded(bytes_on_a_link(job, route) / PLAUSIBLE_SPEED);
+    return (Judgement){.usual = mean_transfer(route) > plausible ? plausible : UNKNOWN};
+}
+
+/* `order` lists the routes of one likeness. The gradients of two stages are not the same tensors and
+ * do not travel at the same moment, so between stages only a wide gap proves anything. */
+static void judge_likeness(Network *network, const SortKey *order, size_t count)
 {
     const Job *job = network->job;
-    if (match->count < 2 || !match_is_whole(job, match))
-        return false;
-    OpRef first = match_members(job, match)[0];
-    OpRef last = match_members(job, match)[match->count - 1];
-    const CommOp *op = job_op(job, first);
-    CommKind kind = job_site(job, first)->kind;
-    uint32_t group = (uint32_t)(job_op_group(job, first) - job->groups.items);
-    bool pair = is_point_to_point(kind);
-    uint32_t hosts =
-        pair ? 1U + (job->ranks.items[first.rank].host != job->ranks.items[last.rank].host)
-             : network->host_spans[group];
-    int64_t bytes = max64(message_size(op), message_size(job_op(job, last)));
-    bool uses_network =
-        hosts > 1 || op->moved[FABRIC_NETWORK] || job_op(job, last)->moved[FABRIC_NETWORK];
-    *key = (RouteKey){
-        {bytes, kind == COMM_RECEIVE ? COMM_SEND : kind, match->count, hosts, uses_network},
-        group,
-        (uint32_t)min64(first.rank, last.rank),
-        (uint32_t)max64(first.rank, last.rank),
-        0};
-    /* The sizes of an all-to-all differ by member, and its count tells only one. */
-    return (bytes > 0 || pair) && kind != COMM_ALL_TO_ALL &&
-           job_step(job, &job->ranks.items[first.rank], op->step)->slot != NONE;
+    Readings all = {0};
+    Readings *by_stage = NEW(Readings, job->stage_count);
+    for (size_t i = 0; i < count; i++) {
+        const Route *route = &job->routes.items[order[i].index];
+        Reading reading = {(int64_t)i, mean_transfer(route)};
+        VEC_PUSH(all, reading);
+        VEC_PUSH(by_stage[job->ranks.items[route_op(job, route).rank].stage], reading);
+    }
+    int64_t usual = baseline_of(&all).usual;
+    int64_t *in_stage = NEW(int64_t, job->stage_count);
+    for (size_t stage = 0; stage < job->stage_count; stage++) {
+        in_stage[stage] = baseline_of(&by_stage[stage]).usual;
+        VEC_FREE(by_stage[stage]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const Route *route = &job->routes.items[order[i].index];
+        OpRef op = route_op(job, route);
+        double factor = ratio_of(mean_transfer(route), usual);
+        bool is_proven = job_op_group(job, op)->role != ROLE_DP || factor > LIKE_FACTOR * LIKE_FACTOR ||
+                         ratio_of(mean_transfer(route), in_stage[job->ranks.items[op.rank].stage]) > SLOW_FACTOR;
+        network->judgements[order[i].index] = count == 1 ? judge_alone(job, route) : (Judgement){factor > SLOW_FACTOR ? usual : UNKNOWN, true, is_proven};
+    }
+    free(in_stage);
+    free(by_stage);
+    VEC_FREE(all);
 }
 
-static void find_routes(Network *network)
+static int64_t route_excess(const Network *network, size_t index)
 {
-    const Job *job = network->job;
-    uint32_t index = NONE;
-    for (uint32_t i = 0; i < job->matches.count; i++) {
-        const Match *match = &job->matches.items[i];
-        RouteKey key;
-        network->route_of[i] = NONE;
-        if (!route_key(network, match, &key))
-            continue;
-        if (index == NONE || memcmp(&key, &network->routes.items[index].key, sizeof key) != 0)
-            index = key_index_add(&network->keys, &key, sizeof key);
-        if (index == network->routes.count) {
-            uint32_t class = key_index_add(&network->classes, &key.likeness, sizeof key.likeness);
-            VEC_PUSH(network->routes, (Route){key, class, i, 0, 0, INT64_MAX, UNKNOWN});
-        }
-        Route *route = &network->routes.items[index];
-        route->count++;
-        route->total += match->transfer;
-        route->least = min64(route->least, match->transfer);
-        network->route_of[i] = index;
-    }
-}
-
-/* The only route between two hosts has no like, but no sound network is this much slower than a
- * host's own links. Gives what a sound one would take, or UNKNOWN if the route may be sound. */
-static int64_t in_host_transfer(const Network *network, const Route *route)
-{
-    enum { SOUND_FACTOR = 2, UNSOUND_FACTOR = 8 };
-    Likeness in_host = route->key.likeness;
-    in_host.hosts = 1;
-    in_host.uses_network = false;
-    uint32_t class = route->key.likeness.uses_network && in_host.bytes >= 1 << 20
-                         ? key_index_find(&network->classes, &in_host, sizeof in_host)
-                         : NONE;
-    for (size_t i = 0; class != NONE && i < network->routes.count; i++) {
-        const Route *other = &network->routes.items[i];
-        if (other->class == class)
-            return route->least > UNSOUND_FACTOR * (other->total / other->count)
-                       ? SOUND_FACTOR * (other->total / other->count)
-                       : UNKNOWN;
-    }
-    return UNKNOWN;
-}
-
-/* A route with no like is judged against its own best, if all its members are surely loaded. */
-static int64_t usual_transfer(const Network *network, const SortKey *order, size_t count)
-{
-    const Route *first = &network->routes.items[order->index];
-    if (count == 1 && known(in_host_transfer(network, first)))
-        return in_host_transfer(network, first);
-    if (count == 1) {
-        bool judged = first->count >= 3 && first->key.likeness.bytes &&
-                      network->job->matches.items[first->example].split == SPLIT_EXACT;
-        return judged && first->total > 2 * first->least * first->count ? first->least : UNKNOWN;
-    }
-    int64_t *means = NEW(int64_t, count);
-    for (size_t i = 0; i < count; i++)
-        means[i] = network->routes.items[order[i].index].total /
-                   network->routes.items[order[i].index].count;
-    int64_t usual = select_nth(means, count, (count - 1) / 3);
-    free(means);
-    return usual;
+    const Route *route = &network->job->routes.items[index];
+    const Judgement *judgement = &network->judgements[index];
+    return known(judgement->usual) && judgement->is_proven ? route->total - judgement->usual * route->count : 0;
 }
 
 static void judge_routes(Network *network)
 {
     const Job *job = network->job;
-    size_t count = network->routes.count;
+    size_t count = job->routes.count;
     SortKey *order = NEW(SortKey, count);
     for (size_t i = 0; i < count; i++)
-        order[i] = (SortKey){network->routes.items[i].class, i};
+        order[i] = (SortKey){job->routes.items[i].likeness, i};
     sort_keys(order, count);
-    int64_t least_excess = step_share(job, 0.002) * (int64_t)job->step_ids.count;
     for (size_t first = 0, end = 0; first < count; first = end) {
         end = FIRST_FROM(order, count, key, order[first].key + 1);
-        int64_t usual = usual_transfer(network, order + first, end - first);
-        for (size_t i = first; known(usual) && i < end; i++) {
-            Route *route = &network->routes.items[order[i].index];
-            int64_t excess = route->total - usual * route->count;
-            if (excess < least_excess || ratio_of(route->total, usual * route->count) < slow_factor)
-                continue;
-            route->usual = usual;
-            network->slow_groups[route->key.group] = true;
-            network->suspect.bound += excess / (int64_t)job->step_ids.count;
-            if (excess > network->worst_excess) {
-                network->worst_excess = excess;
-                network->worst_factor = ratio_of(route->total, usual * route->count);
-                network->suspect.verdict.rank = route->key.first_rank;
-            }
-        }
+        judge_likeness(network, order + first, end - first);
     }
     free(order);
-    for (size_t i = 0; i < job->matches.count; i++) {
-        const Route *route =
-            network->route_of[i] == NONE ? NULL : &network->routes.items[network->route_of[i]];
-        if (route && known(route->usual))
-            network->suspect.transfers.matches[i] =
-                (float)max64(0, job->matches.items[i].transfer - route->usual);
+    int64_t *by_group = NEW(int64_t, job->groups.count);
+    for (size_t i = 0; i < count; i++)
+        by_group[route_group(job, &job->routes.items[i])] += route_excess(network, i) / (int64_t)job->step_ids.count;
+    for (uint32_t i = 0; i < count; i++) {
+        size_t group = route_group(job, &job->routes.items[i]);
+        network->slow_groups[group] = by_group[group] >= step_share(job, CANDIDATE_SHARE);
+        if (!network->slow_groups[group] && network->judgements[i].is_proven)
+            network->judgements[i].usual = UNKNOWN;
+        if (route_excess(network, i) > (network->worst == NONE ? 0 : route_excess(network, network->worst)))
+            network->worst = i;
     }
+    free(by_group);
 }
 
-/* Keeps the slow links that cost something, and fixes those of groups that have no like. */
+/* Keeps the slow links that cost something, and fixes those whose routes proved nothing. */
 static void judge_links(Network *network, LinkUses *links)
 {
     const Job *job = network->job;
-    int64_t steps = (int64_t)job->step_ids.count;
+    double least = (double)step_share(job, CANDIDATE_SHARE) * (double)job->step_ids.count;
     size_t kept = 0;
     VEC_EACH (use, *links) {
-        if (!link_is_slow(use) || (double)use->time - (double)use->bytes / use->usual <
-                                      (double)(step_share(job, 0.002) * steps))
+        if (!link_is_slow(use) || (double)(use->time - use->early) - (double)use->bytes / use->usual < least)
             continue;
         if (!network->slow_groups[use->group])
-            network->suspect.bound +=
-                link_fix(job, use, network->suspect.transfers.matches) / steps;
+            link_fix(job, use, network->suspect.transfers);
         links->items[kept++] = *use;
     }
     links->count = kept;
 }
 
 /* Names the ends of the slow links; or only the rank that several of them share. */
-static void locate_by_links(const Job *job, const LinkUses *links, Straggler *verdict)
+static void locate_by_links(const Job *job, const LinkUses *links, Straggler *culprit)
 {
     const LinkUse *worst = links->items;
     VEC_EACH (use, *links) {
-        VEC_PUSH(verdict->ranks, job->ranks.items[use->rank].id);
+        VEC_PUSH(culprit->ranks, job->ranks.items[use->rank].id);
         if (use->peer >= 0)
-            VEC_PUSH(verdict->ranks, use->peer);
+            VEC_PUSH(culprit->ranks, use->peer);
         worst = use->time > worst->time ? use : worst;
     }
-    rank_list_normalise(&verdict->ranks);
+    rank_list_normalise(&culprit->ranks);
     int32_t ends[] = {job->ranks.items[worst->rank].id, worst->peer};
-    for (size_t i = 0; verdict->ranks.count > 2 && i < COUNT_OF(ends); i++) {
+    for (size_t i = 0; culprit->ranks.count > 2 && i < COUNT_OF(ends); i++) {
         bool shared = true;
         VEC_EACH (use, *links)
             shared &= job->ranks.items[use->rank].id == ends[i] || use->peer == ends[i];
         if (shared) {
-            verdict->ranks.items[0] = ends[i];
-            verdict->ranks.count = 1;
+            culprit->ranks.items[0] = ends[i];
+            culprit->ranks.count = 1;
         }
     }
-    verdict->rank = worst->rank;
-    verdict->reason = intern_format("%s transfers run at %.1f GB/s, where like links reach %.1f",
-                                    link_name(worst->link), link_speed(worst), worst->usual);
+    culprit->rank = worst->rank;
+    culprit->proof = PROOF_LINKS;
+    culprit->reason = intern_format("%s transfers run at %.1f GB/s, where like links reach %.1f", link_name(worst->link), link_speed(worst), worst->usual);
 }
 
 /* Without link data: the ranks that overlapping slow routes all share, or else all of theirs. */
-static void locate_by_routes(const Network *network, Straggler *verdict)
+static void locate_by_routes(const Network *network, Straggler *culprit)
 {
     const Job *job = network->job;
     size_t count = job->ranks.count;
     uint32_t *sets = sets_new(count);
     uint32_t *routes_of = NEW(uint32_t, count);
     uint32_t *most = NEW(uint32_t, count); /* per set */
-    VEC_EACH (route, network->routes) {
-        const Match *match = &job->matches.items[route->example];
-        for (uint32_t i = 0; known(route->usual) && i < match->count; i++) {
-            sets_join(sets, route->key.first_rank, match_members(job, match)[i].rank);
-            routes_of[match_members(job, match)[i].rank]++;
+    for (size_t index = 0; index < job->routes.count; index++) {
+        const Match *match = &job->matches.items[job->routes.items[index].example];
+        const OpRef *members = match_members(job, match);
+        bool matters = route_excess(network, index) * SPREADS * SPREADS >= route_excess(network, network->worst);
+        for (uint32_t i = 0; matters && i < match->count + match->partners; i++) {
+            sets_join(sets, members->rank, members[i].rank);
+            routes_of[members[i].rank]++;
         }
     }
     for (uint32_t rank = 0; rank < count; rank++)
         most[sets_root(sets, rank)] = (uint32_t)max64(most[sets_root(sets, rank)], routes_of[rank]);
     for (uint32_t rank = 0; rank < count; rank++)
         if (routes_of[rank] && routes_of[rank] == most[sets_root(sets, rank)])
-            VEC_PUSH(verdict->ranks, job->ranks.items[rank].id);
-    rank_list_normalise(&verdict->ranks);
+            VEC_PUSH(culprit->ranks, job->ranks.items[rank].id);
     free(sets);
     free(routes_of);
     free(most);
-    verdict->reason = intern_format("transfers take %.1fx as long as like ones, with nobody late",
-                                    network->worst_factor);
-    if (verdict->ranks.count > 2 && !job_has(job, HAS_COMM_TASKS))
-        verdict->detail = intern("A Level1 capture would name the two ends of the link.");
+    const Route *worst = &job->routes.items[network->worst];
+    culprit->rank = route_op(job, worst).rank;
+    culprit->proof = PROOF_GROUPS;
+    culprit->reason = intern_format("transfers take %.1fx as long as like ones, with nobody late", ratio_of(mean_transfer(worst), network->judgements[network->worst].usual));
+    if (culprit->ranks.count > 2 && !job_has(job, HAS_COMM_TASKS))
+        culprit->detail = intern("A Level1 capture would name the two ends of the link.");
 }
 
-/* If every link of the slow groups is slow, the links say no more than the groups do. */
-static bool links_single_out(const Network *network, const LinkUses *slow, size_t in_slow_groups)
+/* `judged` marks the groups whose links could be compared with others. */
+static void note_transfers(Network *network, const bool *judged, float *doubtful)
 {
-    return slow->count &&
-           (!network->worst_excess || slow->count < in_slow_groups || slow->count <= 2);
+    const Job *job = network->job;
+    for (size_t i = 0; i < job->matches.count; i++) {
+        const Match *match = &job->matches.items[i];
+        const Judgement *judgement = match->route == NONE ? NULL : &network->judgements[match->route];
+        if (!judgement || !known(judgement->usual))
+            continue;
+        float excess = (float)max64(0, match->transfer - judgement->usual);
+        if (judgement->is_proven)
+            network->suspect.transfers[i] = excess;
+        else if (!judged[route_group(job, &job->routes.items[match->route])])
+            doubtful[i] = excess;
+    }
 }
 
-void suspect_of_network(const Job *job, Suspects *suspects)
+void suspect_of_network(const Job *job, Suspects *suspects, float *doubtful)
 {
-    Network network = {.job = job,
-                       .route_of = NEW(uint32_t, job->matches.count),
-                       .host_spans = count_hosts(job),
-                       .slow_groups = NEW(bool, job->groups.count),
-                       .suspect = {.kind = SUSPECT_NETWORK,
-                                   .transfers.matches = NEW(float, job->matches.count),
-                                   .verdict = {.cause = CAUSE_NETWORK,
-                                               .pattern = PATTERN_LINK,
-                                               .step = NONE,
-                                               .normal_rank = NONE}}};
-    find_routes(&network);
+    Network network = {.job = job, .judgements = NEW(Judgement, job->routes.count), .slow_groups = NEW(bool, job->groups.count), .suspect = suspect_new(job), .worst = NONE};
+    Suspect *suspect = &network.suspect;
+    suspect->transfers = NEW(float, job->matches.count);
+    suspect->culprit.cause = CAUSE_NETWORK;
+    suspect->culprit.pattern = PATTERN_LINK;
     judge_routes(&network);
     LinkUses links = links_measure(job, NULL);
+    bool *judged = NEW(bool, job->groups.count);
     size_t in_slow_groups = 0;
-    VEC_EACH (use, links)
+    VEC_EACH (use, links) {
         in_slow_groups += network.slow_groups[use->group];
+        judged[use->group] |= !isnan(use->usual);
+    }
+    note_transfers(&network, judged, doubtful);
     judge_links(&network, &links);
-    if (links_single_out(&network, &links, in_slow_groups))
-        locate_by_links(job, &links, &network.suspect.verdict);
+    for (size_t i = 0; i < job->matches.count; i++) {
+        if (suspect->transfers[i] > 0) {
+            suspect->amounts[job->matches.items[i].slot] += (int64_t)suspect->transfers[i];
+            suspect->bound += (int64_t)suspect->transfers[i] / (int64_t)job->step_ids.count;
+        }
+    }
+    /* If every link of the slow groups is slow, the links say no more than the groups do. */
+    if (links.count && (network.worst == NONE || links.count < in_slow_groups || links.count <= 2))
+        locate_by_links(job, &links, &suspect->culprit);
+    else if (network.worst != NONE)
+        locate_by_routes(&network, &suspect->culprit);
+    if (suspect->culprit.ranks.count && suspect->bound >= step_share(job, NAMED_SHARE))
+        VEC_PUSH(*suspects, *suspect);
     else
-        locate_by_routes(&network, &network.suspect.verdict);
-    VEC_PUSH(*suspects, network.suspect);
+        suspect_free(suspect);
     VEC_FREE(links);
-    key_index_free(&network.keys);
-    key_index_free(&network.classes);
-    VEC_FREE(network.routes);
-    free(network.route_of);
-    free(network.host_spans);
+    free(judged);
+    free(network.judgements);
     free(network.slow_groups);
 }

@@ -1,6 +1,5 @@
 #include "analysis/rules/advisor.h"
 
-#include "analysis/blame/blame.h"
 #include "analysis/rules/survey.h"
 
 #include <math.h>
@@ -25,10 +24,10 @@ static void replay_claim(void *context, size_t index)
     VEC_EACH (transfer, claim->transfers)
         fix.matches[transfer->index] += (float)transfer->key;
     VEC_EACH (share, claim->shares)
-        fix_scale_step(job, share->step, share->share, 0, &fix);
+        fix_scale_step(job, share->step, share->share, &fix);
     VEC_EACH (sighting, claim->sightings)
         fix_observation(job, sighting->rank, &sighting->observation->saving, &fix);
-    claim->finding.cost = replay_saving(job, &fix);
+    claim->finding.cost = max64(0, replay_saving(job, &fix));
     fix_free(&fix);
 }
 
@@ -40,9 +39,9 @@ static uint32_t content_of(const Rank *rank)
                           : rank->digest->identity.content & ~(uint32_t)HAS_OPS;
 }
 
-static Outcome check_needs(const Job *job, const Rule *rule)
+static RuleOutcome check_needs(const Job *job, const Rule *rule)
 {
-    Outcome outcome = {0};
+    RuleOutcome outcome = {0};
     VEC_EACH (rank, job->ranks) {
         uint32_t lacking = rule->needs & ~content_of(rank);
         outcome.ranks_lacking += lacking != 0;
@@ -54,15 +53,12 @@ static Outcome check_needs(const Job *job, const Rule *rule)
 /* What is probably a wait for unloaded ranks is no transfer to be made faster. */
 static float *billable_transfers(const Job *job)
 {
-    float *times = outside_doubts(job);
+    float *times = NEW(float, job->matches.count);
     for (size_t i = 0; i < job->matches.count; i++) {
         const Match *match = &job->matches.items[i];
-        OpRef first = *match_members(job, match);
-        bool counts =
-            job_step(job, &job->ranks.items[first.rank], job_op(job, first)->step)->slot != NONE;
         bool unsplit = match->split == SPLIT_BOUND && match->count == 1;
-        float doubt = fmaxf(times[i], match->split == SPLIT_BOUND ? match->outside : 0);
-        times[i] = counts && !unsplit ? fmaxf(0, (float)match->transfer - doubt) : 0;
+        float doubt = match->split == SPLIT_BOUND ? match->outside : 0;
+        times[i] = match->slot != NONE && !unsplit ? fmaxf(0, (float)match->transfer - doubt) : 0;
     }
     return times;
 }
@@ -92,11 +88,11 @@ static void keep_finding(const Job *job, Claim *claim, Advice *advice)
     *finding = (Finding){0};
 }
 
-Advice *advise(const Job *job)
+Advice *advise(const Job *job, const Verdict *verdict)
 {
     Advice *advice = NEW(Advice, 1);
-    advice->outcomes = NEW(Outcome, rule_count());
-    Survey survey = {.job = job,
+    advice->outcomes = NEW(RuleOutcome, rule_count());
+    Survey survey = {.job = job, .verdict = verdict,
                      .unbilled = billable_transfers(job),
                      .stalled = NEW(int64_t, job->step_ids.count)};
     for (; survey.rule < rule_count(); survey.rule++) {

@@ -2,7 +2,7 @@
 #ifndef RANKSCOPE_ANALYSIS_RULES_ADVISOR_H
 #define RANKSCOPE_ANALYSIS_RULES_ADVISOR_H
 
-#include "analysis/job.h"
+#include "analysis/blame/verdict.h"
 #include "analysis/rules/rules.h"
 
 typedef enum { PRIORITY_LOW, PRIORITY_MEDIUM, PRIORITY_HIGH } Priority;
@@ -24,15 +24,15 @@ typedef struct {
     size_t findings;
     size_t ranks_lacking; /* that lack its data */
     uint32_t lacking;     /* Content bits */
-} Outcome;
+} RuleOutcome;
 
 typedef struct {
     VEC(Finding) findings;
-    Outcome *outcomes; /* per rule */
+    RuleOutcome *outcomes; /* per rule */
 } Advice;
 
 /* The job's files must have been observed. */
-Advice *advise(const Job *job);
+Advice *advise(const Job *job, const Verdict *verdict);
 void advice_free(Advice *advice);
 
 /* The finding that explains a straggler, or NULL. `advice` may be NULL. */

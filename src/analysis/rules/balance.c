@@ -1,8 +1,7 @@
 /* Ranks, stages and steps that are out of balance. */
 #include "analysis/rules/survey.h"
 
-#include "analysis/blame/blame.h"
-#include "analysis/blame/verdict.h"
+#include "analysis/blame/wording.h"
 #include "analysis/sync/sync.h"
 
 #include <math.h>
@@ -67,14 +66,15 @@ static int64_t *expert_times(const Job *job)
 }
 
 /* A rank whose other kernels are slow too has a slow device, not hot experts. */
-static bool has_slow_device(const Job *job, const Rank *rank)
+static bool has_slow_device(const Verdict *verdict, const Rank *rank)
 {
-    return job_causes_of(job, rank) & 1U << CAUSE_DEVICE;
+    return verdict_causes_of(verdict, rank) & 1U << CAUSE_DEVICE;
 }
 
-static void claim_hot_experts(const Job *job, const Indices *stage, const int64_t *times,
+static void claim_hot_experts(const Survey *survey, const Indices *stage, const int64_t *times,
                               Claim *claim, double *worst)
 {
+    const Job *job = survey->job;
     typedef struct {
         int64_t sum, count;
     } Mean;
@@ -89,12 +89,12 @@ static void claim_hot_experts(const Job *job, const Indices *stage, const int64_
                 if (mean && !pass)
                     *mean = (Mean){mean->sum + own, mean->count + 1};
                 double load = mean && pass ? ratio_of(own * mean->count, mean->sum) : 0;
-                if (!(load >= 1.15) || has_slow_device(job, rank))
+                if (!(load >= 1.15) || has_slow_device(survey->verdict, rank))
                     continue;
                 VEC_PUSH(claim->shares,
                          (struct StepShare){
                              {*index, i},
-                             fmin(1, ratio_of(own - mean->sum / mean->count, step->compute))});
+                             fmin(1, ratio_of(own - mean->sum / mean->count, step->time.of[FIGURE_COMPUTING]))});
                 VEC_PUSH(claim->finding.ranks, rank->id);
                 claim->finding.rank = load > *worst ? *index : claim->finding.rank;
                 *worst = fmax(*worst, load);
@@ -111,7 +111,7 @@ static void expert_imbalance(Survey *survey)
     Claim claim = claim_new(survey);
     double worst = 0;
     for (size_t stage = 0; stage < job->stage_count; stage++)
-        claim_hot_experts(job, &job->stages[stage], times, &claim, &worst);
+        claim_hot_experts(survey, &job->stages[stage], times, &claim, &worst);
     free(times);
     if (!claim.shares.count)
         return;
@@ -124,7 +124,7 @@ static void expert_imbalance(Survey *survey)
     VEC_EACH (share, claim.shares)
         amount += rounded(
             share->share *
-            (double)job_step(job, &job->ranks.items[share->step.rank], share->step.step)->compute);
+            (double)job_step(job, &job->ranks.items[share->step.rank], share->step.step)->time.of[FIGURE_COMPUTING]);
     claim_submit(survey, &claim, CAUSE_WORKLOAD, amount / (int64_t)job->step_ids.count);
 }
 
@@ -174,18 +174,18 @@ const Rule rule_pipeline_bubble = {"pipeline-bubble", HAS_COMM,
 static void straggler(Survey *survey)
 {
     const Job *job = survey->job;
-    for (uint32_t i = 0; i < job->stragglers.count; i++) {
-        const Straggler *culprit = &job->stragglers.items[i];
+    for (uint32_t i = 0; i < survey->verdict->stragglers.count; i++) {
+        const Straggler *culprit = &survey->verdict->stragglers.items[i];
         if (straggler_is_explained(survey, i))
             continue;
         Claim claim = claim_new(survey);
         Text summary = {0};
-        verdict_headline(job, culprit, &summary);
+        straggler_headline(job, culprit, &summary);
         summary.length--; /* its full stop */
         claim.finding = (Finding){survey->rule,
                                   0,
                                   text_finish(&summary),
-                                  intern(verdict_advice(culprit)),
+                                  intern(straggler_advice(culprit)),
                                   .cost = culprit->saving,
                                   .rank = culprit->rank,
                                   .step = culprit->step,
@@ -208,15 +208,15 @@ typedef struct {
 
 /* A step's length is the median rank's on the device: a host that runs ahead has steps of any
  * length, and a rank whose launches lag has its ops in other steps than its peers. */
-static Slot *measure_slots(const Job *job)
+static Slot *measure_slots(const Job *job, const Verdict *verdict)
 {
     Slot *slots = NEW(Slot, job->step_ids.count);
     VEC(SortKey) lengths = {0};
     VEC_EACH (rank, job->ranks) {
-        bool is_culprit = job_causes_of(job, rank);
+        bool is_culprit = verdict_causes_of(verdict, rank);
         for (size_t i = 0; i < rank->digest->steps.count; i++) {
             const RankStep *step = job_step(job, rank, i);
-            if (step->slot == NONE)
+            if (step->slot == NONE || rank->steps_borrowed)
                 continue;
             int64_t length = rank->digest->identity.content & HAS_OPS
                                  ? device_step_length(rank->digest, i)
@@ -244,7 +244,7 @@ static void step_outlier(Survey *survey)
     size_t count = job->step_ids.count;
     if (count < 3)
         return;
-    Slot *slots = measure_slots(job);
+    Slot *slots = measure_slots(job, survey->verdict);
     int64_t *values = NEW(int64_t, count);
     for (size_t i = 0; i < count; i++)
         values[i] = slots[i].delay;

@@ -186,12 +186,15 @@ static void measure(Inspection *inspection)
             inspection->kernel_time += op_duration(op);
         }
     }
-    VEC_EACH (step, trace->steps) {
-        if (known(step->id) || !(trace->identity.content & HAS_STEPS)) {
+    bool *seen = NEW(bool, trace->steps.count); /* an empty step does not count */
+    VEC_EACH (op, trace->ops) {
+        if (op_counts(trace, op) && !seen[op->step]) {
+            seen[op->step] = true;
             inspection->steps++;
-            inspection->length += step->end - step->start;
+            inspection->length += trace->steps.items[op->step].end - trace->steps.items[op->step].start;
         }
     }
+    free(seen);
     inspection->steps = max64(1, inspection->steps);
     for (GapCause cause = 0; cause < GAP_CAUSES; cause++)
         inspection->gaps[cause] = DRAFT;

@@ -1,22 +1,16 @@
 /* From each rank's observations to one claim for all ranks that share a problem. */
 #include "analysis/rules/survey.h"
 
-#include "analysis/blame/blame.h"
+#include "analysis/sync/sync.h"
 #include "base/key_index.h"
 
 #include <math.h>
 
-static size_t beat_at(const Digest *digest, int64_t time)
+/* No fix on this rank shortens a wait for another, or for requests. */
+static float avoidable_idle(const Job *job, const Rank *rank, const Beat *beat)
 {
-    size_t low = 0;
-    for (size_t high = digest->beats.count - 1; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (beat_time(digest, &digest->beats.items[middle]) < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const Barrier *barrier = beat_barrier(job, rank, beat);
+    return barrier ? fmaxf(0, beat->idle - (float)(beat_wait(job, rank, beat) + (barrier->is_rest ? barrier->shared : 0))) : beat->idle;
 }
 
 static uint32_t slot_at(const Job *job, const Rank *rank, int64_t time)
@@ -40,10 +34,10 @@ static void walk_work(const Job *job, const Rank *rank, double amounts[WORK_KIND
             WorkKind kind = communicating_until > middle ? WORK_OVERLAPPED_COMPUTE : WORK_COMPUTE;
             if (used && fix) {
                 fix->beats[rank->first_beat + i] +=
-                    beat->compute * (float)amounts[kind] + beat->idle * (float)amounts[WORK_IDLE];
+                    beat->compute * (float)amounts[kind] + avoidable_idle(job, rank, beat) * (float)amounts[WORK_IDLE];
             } else if (used) {
                 amounts[kind] += (double)beat->compute;
-                amounts[WORK_IDLE] += (double)beat->idle;
+                amounts[WORK_IDLE] += (double)avoidable_idle(job, rank, beat);
             }
             now = beat_time(digest, beat);
             if (beat->kind == BEAT_ISSUE)
@@ -61,9 +55,9 @@ void fix_observation(const Job *job, uint32_t index, const Saving *saving, Fix *
     for (size_t i = 0; i < PLACED_SAVINGS; i++) {
         if (!saving->placed[i].length || slot_at(job, rank, saving->placed[i].time) == NONE)
             continue;
-        size_t at = beat_at(rank->digest, saving->placed[i].time);
+        size_t at = min_size(beat_from(rank->digest, saving->placed[i].time), rank->digest->beats.count - 1);
         const Beat *beat = &rank->digest->beats.items[at];
-        float room = saving->placed[i].kind == WORK_IDLE ? beat->idle : beat->compute;
+        float room = saving->placed[i].kind == WORK_IDLE ? avoidable_idle(job, rank, beat) : beat->compute;
         fix->beats[rank->first_beat + at] += fminf(room, (float)saving->placed[i].length);
     }
     double work[WORK_KINDS] = {0};
@@ -125,7 +119,7 @@ static void submit_merged(Survey *survey, Claim *claim)
     VEC_EACH (sighting, claim->sightings)
         amount += sighting->observation->saving.total / max64(1, steps);
     bool wanders = false;
-    VEC_EACH (straggler, job->stragglers)
+    VEC_EACH (straggler, survey->verdict->stragglers)
         wanders |= straggler->pattern == PATTERN_WANDERING;
     claim_submit(survey, claim, rule->stall ? CAUSE_HOST : CAUSE_UNKNOWN,
                  wanders ? amount : saving->total / max64(1, steps));

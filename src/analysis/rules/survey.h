@@ -2,7 +2,7 @@
 #ifndef RANKSCOPE_ANALYSIS_RULES_SURVEY_H
 #define RANKSCOPE_ANALYSIS_RULES_SURVEY_H
 
-#include "analysis/blame/replay.h"
+#include "analysis/sync/replay.h"
 #include "analysis/rules/advisor.h"
 
 /* A finding whose cost is still to be replayed. Rules fill one or more of its parts. */
@@ -25,6 +25,7 @@ typedef struct {
 
 struct Survey {
     const Job *job;
+    const Verdict *verdict;
     uint32_t rule;
     float *unbilled; /* per match: its transfer time that no rule has taken */
     VEC(Claim) claims;

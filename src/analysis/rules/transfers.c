@@ -1,8 +1,7 @@
 /* Transfers that take longer than they need to. Waiting for a peer is never billed here. */
 #include "analysis/rules/survey.h"
 
-#include "analysis/blame/blame.h"
-#include "analysis/blame/links.h"
+#include "analysis/sync/links.h"
 
 #include <math.h>
 
@@ -124,8 +123,7 @@ static void slow_link(Survey *survey)
 }
 
 const Rule rule_slow_link = {"slow-link", TASK_NEEDS,
-                             "A link runs below 70% of the median of at least three links of its "
-                             "type with messages of its size (64 KiB or more).",
+                             "A link takes 1.4 times as long as the median of at least three links of its type with messages of its size (64 KiB or more), after the last member has arrived.",
                              "its transfers' time beyond that at the median", .survey = slow_link};
 
 static double server_speed(const CommOp *op)

@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* Devices of one host differ by about this much, so few samples that agree prove no more. */
-#define DEVICE_SPREAD (20 * MICROSECOND)
-
 void clock_links_add(ClockLinks *links, uint32_t from, uint32_t to, const Alignment *alignment)
 {
     if (!alignment->samples)
@@ -15,6 +12,13 @@ void clock_links_add(ClockLinks *links, uint32_t from, uint32_t to, const Alignm
         alignment->samples < 3 ? max64(alignment->error, DEVICE_SPREAD) : alignment->error;
     int64_t doubt = rounded((double)(error + DEVICE_SPREAD) / sqrt((double)alignment->samples));
     VEC_PUSH(*links, (ClockLink){doubt, from, to, alignment->offset, error});
+}
+
+void clock_links_of_hosts(const Job *job, ClockLinks *links)
+{
+    VEC_EACH (host, job->hosts)
+        for (size_t i = 1; host->known && i < host->ranks.count; i++)
+            VEC_PUSH(*links, (ClockLink){.doubt = DEVICE_SPREAD, .from = host->ranks.items[0], .to = host->ranks.items[i], .error = DEVICE_SPREAD});
 }
 
 /* The spanning tree of the surest links, each in both directions, ordered by `from`. */

@@ -15,13 +15,15 @@ typedef VEC(ClockLink) ClockLinks;
 
 /* Does nothing if the alignment failed. */
 void clock_links_add(ClockLinks *links, uint32_t from, uint32_t to, const Alignment *alignment);
+/* Ranks of one host share a clock, whether or not they ever meet. */
+void clock_links_of_hosts(const Job *job, ClockLinks *links);
 /* Sets each rank's clock, offset and error along the surest links that connect them. */
 void clocks_solve(Job *job, ClockLinks *links);
 
 /* How far apart two ranks' aligned times may be for one moment. */
 static inline int64_t clock_tolerance(const Job *job, uint32_t a, uint32_t b)
 {
-    return 250 * MICROSECOND +
+    return TIME_SLACK +
            4 * (job->ranks.items[a].clock_error + job->ranks.items[b].clock_error);
 }
 

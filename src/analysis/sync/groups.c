@@ -60,8 +60,10 @@ static void join(Finder *finder, uint32_t rank_at, uint32_t membership_at)
     Evidence *evidence = &finder->evidence.items[index];
     if (!group->loaded.count || VEC_LAST(group->loaded) != rank_at)
         VEC_PUSH(group->loaded, rank_at);
-    if (membership->role)
+    if (membership->role) {
         group->role = membership->role;
+        group->compound = membership->compound;
+    }
     evidence->least_size = (int32_t)max64(evidence->least_size, membership->least_size);
     evidence->size_exact |= membership->size_exact;
     evidence->peers_seen |= membership->least_size > 0;
@@ -94,10 +96,8 @@ static void extrapolate_members(const Job *job, Group *group)
         stride = 1;
     for (int64_t i = 0; stride && i < (int64_t)group->members.count; i++) {
         int64_t id = ids[first] + stride * (i - first);
-        if (ids[i] < 0 && id >= 0 && id <= MAX_RANK_ID) {
+        if (ids[i] < 0 && id >= 0 && id <= MAX_RANK_ID)
             ids[i] = (int32_t)id;
-            group->members_inferred = true;
-        }
     }
 }
 
@@ -110,6 +110,8 @@ static void settle_members(const Job *job, Group *group, const Evidence *evidenc
         group->presence = MEMBERS_MISSING;
     else if (!listed && !evidence->size_exact && !evidence->peers_seen && !evidence->indexed)
         group->presence = MEMBERS_UNVERIFIED;
+    group->listed = listed;
+    group->size_exact = listed || evidence->size_exact || group->presence == MEMBERS_LOADED;
     if (listed)
         return;
     if (!evidence->indexed && group->presence != MEMBERS_MISSING) {
@@ -130,10 +132,27 @@ static void count_ops(Job *job)
             Group *group = job_group(job, rank, site->group);
             group->has_point_to_point |= is_point_to_point(site->kind) && site->op_count;
             group->has_all_to_all |= site->kind == COMM_ALL_TO_ALL && site->op_count;
+            group->has_collectives |= !is_point_to_point(site->kind) && site->op_count;
             group->op_count += site->op_count;
             group->blocking_count += site->blocking_count;
         }
     }
+}
+
+/* The job's size is exact if the metadata states it. Else it is if nothing is missing: every group
+ * in use is whole, so no loaded rank has dealings with any other. */
+static bool knows_size(const Job *job)
+{
+    bool stated = false;
+    bool closed = job->op_count && !job->missing.count;
+    VEC_EACH (rank, job->ranks)
+        stated |= rank->digest->identity.world_size > 0;
+    VEC_EACH (group, job->groups) {
+        stated |= group->listed && group->role == ROLE_WORLD;
+        bool is_pair = !group->has_collectives && group->loaded.count > 1;
+        closed &= !group->op_count || group->presence == MEMBERS_LOADED || (is_pair && group->presence == MEMBERS_UNVERIFIED);
+    }
+    return stated || closed;
 }
 
 static void list_missing(Job *job)
@@ -172,6 +191,7 @@ void groups_find(Job *job)
     }
     count_ops(job);
     list_missing(job);
+    job->size_exact = knows_size(job);
     key_index_free(&finder.names);
     VEC_FREE(finder.first_of_name);
     VEC_FREE(finder.evidence);

@@ -21,19 +21,88 @@ static void join_members(uint32_t *sets, const Group *group)
         sets_join(sets, group->loaded.items[0], *rank);
 }
 
+/* What a rank computes before its first send or receive in a group; in any group for NULL. */
+static double compute_before_sending(const Job *job, uint32_t rank, const Group *group)
+{
+    double compute = 0;
+    VEC_EACH (beat, job_digest(job, rank)->beats) {
+        OpRef ref = {rank, beat->index};
+        compute += (double)beat->compute;
+        if (beat->kind == BEAT_ISSUE && is_point_to_point(job_site(job, ref)->kind) &&
+            (!group || job_op_group(job, ref) == group))
+            break;
+    }
+    return compute;
+}
+
+/* A stage must wait for the one before it, which by then has computed a whole pass. */
+static bool one_feeds_the_other(double compute, double other)
+{
+    enum { CLEARLY_MORE = 4 };
+    return compute > CLEARLY_MORE * other || other > CLEARLY_MORE * compute;
+}
+
 /* The order of a rank's first sends and receives, which differs from stage to stage. */
 static uint64_t schedule_signature(const Rank *rank)
 {
+    enum { OPS_COMPARED = 64 };
     const Communication *comm = &rank->digest->comm;
-    uint64_t signature = comm->ops.count;
-    for (size_t i = 0, seen = 0; i < comm->ops.count && seen < 20; i++) {
+    uint64_t signature = 0;
+    for (size_t i = 0, seen = 0; i < comm->ops.count && seen < OPS_COMPARED; i++) {
         CommKind kind = site_of(comm, &comm->ops.items[i])->kind;
         if (is_point_to_point(kind)) {
-            signature = signature * 3 + (kind - COMM_SEND);
+            signature = signature * 5 + kind;
             seen++;
         }
     }
+    VEC_EACH (site, comm->sites)
+        signature += is_point_to_point(site->kind) ? site->op_count : 0;
     return signature;
+}
+
+static bool have_one_schedule(const Job *job, uint32_t a, uint32_t b)
+{
+    return schedule_signature(&job->ranks.items[a]) == schedule_signature(&job->ranks.items[b]) &&
+           (!job_has(job, HAS_STEPS) || !one_feeds_the_other(compute_before_sending(job, a, NULL), compute_before_sending(job, b, NULL)));
+}
+
+/* The pipeline or context-parallel group in the metadata that holds all of this one, or NULL. */
+static const Group *listed_around(const Job *job, const Group *group)
+{
+    uint32_t first = group->loaded.items[0];
+    for (uint32_t i = 0; group->loaded.count > 1 && i < job_digest(job, first)->comm.groups.count; i++) {
+        const Group *other = job_group(job, first, i);
+        bool holds = other->listed && !other->compound && (other->role == ROLE_PP || other->role == ROLE_CP);
+        VEC_EACH (rank, group->loaded)
+            holds = holds && indices_has(&other->loaded, *rank);
+        if (holds)
+            return other;
+    }
+    return NULL;
+}
+
+static bool metadata_denies_stages(const Job *job, uint32_t rank)
+{
+    bool denied = job_digest(job, rank)->identity.stages == 1;
+    for (uint32_t i = 0; i < job_digest(job, rank)->comm.groups.count; i++) {
+        const Group *group = job_group(job, rank, i);
+        denied |= group->listed && group->role == ROLE_PP && group->members.count == 1;
+    }
+    return denied;
+}
+
+/* Sends serve pipelines and the rings of context parallelism, often in private groups of two. */
+static GroupRole role_of_sends(const Job *job, const Group *group)
+{
+    const Group *around = listed_around(job, group);
+    uint32_t first = group->loaded.items[0];
+    if (around || metadata_denies_stages(job, first))
+        return around ? around->role : ROLE_CP;
+    bool symmetric = group->loaded.count > 1 && (job_digest(job, first)->identity.content & HAS_OPS);
+    double compute = compute_before_sending(job, first, group);
+    VEC_EACH (rank, group->loaded)
+        symmetric = symmetric && !one_feeds_the_other(compute, compute_before_sending(job, *rank, group));
+    return symmetric ? ROLE_CP : ROLE_PP;
 }
 
 /* The rank's place in a group that spans its whole pipeline, or NONE. */
@@ -42,7 +111,7 @@ static uint32_t listed_stage(const Job *job, uint32_t rank, size_t longest)
     const Rank *own = &job->ranks.items[rank];
     for (uint32_t i = 0; i < own->digest->comm.groups.count; i++) {
         const Group *group = job_group(job, rank, i);
-        bool whole = !group->role_inferred ||
+        bool whole = (!group->role_inferred && group->members.count >= longest) ||
                      (group->members.count >= longest && group->presence != MEMBERS_UNVERIFIED);
         for (uint32_t place = 0; is_pipeline(group) && whole && place < group->members.count;
              place++)
@@ -55,21 +124,34 @@ static uint32_t listed_stage(const Job *job, uint32_t rank, size_t longest)
 /* A rank whose pipeline is partly missing takes the stage of the nearest rank with its schedule. */
 static void place_strays(Job *job, size_t next_stage)
 {
+    enum { FARTHEST = 256 };
     size_t count = job->ranks.count;
-    uint64_t *signatures = NEW(uint64_t, count);
-    for (size_t i = 0; i < count; i++)
-        signatures[i] = schedule_signature(&job->ranks.items[i]);
-    for (size_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         uint32_t *stage = &job->ranks.items[i].stage;
-        for (size_t distance = 1; *stage == NONE && distance < 2 * count; distance++) {
-            size_t other = distance % 2 ? i - (distance + 1) / 2 : i + distance / 2;
-            if (other < count && signatures[other] == signatures[i])
+        for (uint32_t distance = 1; *stage == NONE && distance < FARTHEST; distance++) {
+            uint32_t other = distance % 2 ? i - (distance + 1) / 2 : i + distance / 2;
+            if (other < count && job->ranks.items[other].stage != NONE && (!job_digest(job, i)->comm.ops.count || have_one_schedule(job, i, other)))
                 *stage = job->ranks.items[other].stage;
         }
         if (*stage == NONE)
             *stage = (uint32_t)next_stage++;
     }
-    free(signatures);
+}
+
+/* Some frameworks send between stages in the group of all ranks. Stages are then the runs of ranks
+ * with one schedule. */
+static bool find_stages_in_world(Job *job)
+{
+    bool found = false;
+    VEC_EACH (group, job->groups) {
+        if (is_pipeline(group))
+            return false;
+        found |= group->has_point_to_point && group->role == ROLE_WORLD;
+    }
+    for (uint32_t i = 1; found && i < job->ranks.count; i++)
+        job->ranks.items[i].stage = job->ranks.items[i - 1].stage + !have_one_schedule(job, i - 1, i);
+    job->stage_count = VEC_LAST(job->ranks).stage + 1;
+    return found;
 }
 
 /* Without metadata, ranks that send to each other form a pipeline, in the order of their ids. */
@@ -150,7 +232,7 @@ static void infer_collective_roles(Job *job)
         in_use += group->op_count && group->members.count > 1;
     VEC_EACH (group, job->groups) {
         /* The default group carries the gradients if nothing else does. */
-        if (in_use == 1 && group->role == ROLE_WORLD && group->op_count)
+        if (in_use == 1 && group->role == ROLE_WORLD && group->op_count && !group->has_point_to_point)
             group->role = ROLE_UNKNOWN;
         if (!group->op_count || (group->members.count < 2 && in_use &&
                                  (group->presence == MEMBERS_LOADED || !job->missing.count)))
@@ -186,7 +268,8 @@ static void judge_unverified_groups(Job *job)
             continue;
         bool smaller = group->members.count < largest[group->role];
         size_t holes = count[group->role] * largest[group->role] - members[group->role];
-        group->presumed_whole = !job->missing.count || (!smaller && holes >= job->missing.count);
+        bool is_pair = !group->has_collectives && group->loaded.count == 2 && largest[group->role] == 2;
+        group->presumed_whole = !job->missing.count || is_pair || (!smaller && holes >= job->missing.count);
         while (!group->presumed_whole && group->members.count < largest[group->role] + !smaller) {
             VEC_PUSH(group->members, -1);
             group->presence = MEMBERS_MISSING;
@@ -219,15 +302,25 @@ static void correct_inferred_roles(Job *job)
                 job->ranks.items[*rank].replica == job->ranks.items[group->loaded.items[0]].replica;
         if (inside && job->replica_count > 1)
             group->role = ROLE_MODEL;
+        /* From the last stage back to the first, both ends have computed by the first send. */
+        if (group->role == ROLE_CP && group->role_inferred && crosses_stages(job, group))
+            group->role = ROLE_PP;
     }
+}
+
+/* A group that holds every loaded rank and other groups too, and runs collectives beside its sends. */
+static bool serves_all_ranks(const Job *job, const Group *group)
+{
+    return group->has_collectives && group->loaded.count == job->ranks.count && job->groups.count > 1;
 }
 
 void layout_find(Job *job)
 {
     VEC_EACH (group, job->groups)
-        if (group->has_point_to_point)
-            infer_role(group, ROLE_PP);
-    find_stages(job);
+        if (group->has_point_to_point && group->role == ROLE_UNKNOWN)
+            infer_role(group, serves_all_ranks(job, group) ? ROLE_WORLD : role_of_sends(job, group));
+    if (!find_stages_in_world(job))
+        find_stages(job);
     job->stages = NEW(Indices, job->stage_count);
     for (uint32_t i = 0; i < job->ranks.count; i++)
         VEC_PUSH(job->stages[job->ranks.items[i].stage], i);

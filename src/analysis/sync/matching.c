@@ -1,22 +1,13 @@
-/* Which ops on different ranks are one exchange. */
+/* Which ops on different ranks are one exchange. Order comes first and gives the clocks; the clocks
+ * then check each match, and pair what the order left open. */
 #include "analysis/sync/pairing.h"
 #include "analysis/sync/sync.h"
 
-Match *match_add(Job *job, size_t count)
-{
-    uint32_t first = (uint32_t)(job->members.count - count);
-    for (size_t i = first; i < job->members.count; i++)
-        *job_match_slot(job, job->members.items[i]) = (uint32_t)job->matches.count;
-    VEC_PUSH(job->matches,
-             (Match){.first = first, .count = (uint32_t)count, .late.rank = NONE, .absent = -1});
-    return &VEC_LAST(job->matches);
-}
-
 /* A group's ops, as one sequence per loaded member. */
 typedef struct {
-    Sequence *collectives, *paired;
-    Alignment *alignments; /* of each member's collectives to the reference's */
-    size_t reference;
+    Channel collectives, sends;
+    VEC(Chain) chains;
+    Channels pairs;
 } GroupOps;
 
 typedef struct {
@@ -47,9 +38,8 @@ static void sort_rank_ops(void *context, size_t rank)
         const CommSite *site = &comm->sites.items[i];
         const Group *group = job_group(job, (uint32_t)rank, site->group);
         const GroupOps *ops = &matcher->groups[group - job->groups.items];
-        targets[i] = &(is_point_to_point(site->kind)
-                           ? ops->paired
-                           : ops->collectives)[member_position(group, (uint32_t)rank)];
+        const Channel *channel = is_point_to_point(site->kind) ? &ops->sends : &ops->collectives;
+        targets[i] = &channel->members[member_position(group, (uint32_t)rank)];
         VEC_RESERVE(targets[i]->ops, site->op_count);
     }
     for (uint32_t i = 0; i < comm->ops.count; i++)
@@ -57,73 +47,112 @@ static void sort_rank_ops(void *context, size_t rank)
     free(targets);
 }
 
+/* A group is one chain, in the order of its members. */
+static void add_group_chain(const Job *job, const Group *group, GroupOps *ops)
+{
+    Chain chain = {.group = group};
+    size_t placed = 0;
+    VEC_EACH (id, group->members) {
+        uint32_t rank = job_find_rank(job, *id);
+        bool loaded = rank != NONE && indices_has(&group->loaded, rank);
+        VEC_PUSH(chain.ranks, loaded ? &ops->sends.members[member_position(group, rank)] : NULL);
+        placed += loaded;
+    }
+    if (placed < group->loaded.count) { /* the members' places are unknown */
+        chain.ranks.count = 0;
+        for (size_t i = 0; i < group->loaded.count; i++)
+            VEC_PUSH(chain.ranks, &ops->sends.members[i]);
+    }
+    VEC_PUSH(ops->chains, chain);
+}
+
+/* In the group of all ranks, the nth rank of each stage belongs to the nth pipeline. */
+static void add_world_chains(const Job *job, const Group *group, GroupOps *ops)
+{
+    for (size_t nth = 0; nth < job->stages[0].count; nth++) {
+        Chain chain = {.group = group};
+        for (size_t stage = 0; stage < job->stage_count; stage++) {
+            uint32_t rank = nth < job->stages[stage].count ? job->stages[stage].items[nth] : NONE;
+            VEC_PUSH(chain.ranks, indices_has(&group->loaded, rank) ? &ops->sends.members[member_position(group, rank)] : NULL);
+        }
+        VEC_PUSH(ops->chains, chain);
+    }
+}
+
 static void align_group(void *context, size_t index)
 {
     const Matcher *matcher = context;
-    const Group *group = &matcher->job->groups.items[index];
+    const Job *job = matcher->job;
+    const Group *group = &job->groups.items[index];
     GroupOps *ops = &matcher->groups[index];
     /* Sends and receives advance the counter too, by another amount on each member. */
     bool by_counter = !group->has_point_to_point;
-    for (size_t i = 0; i < group->loaded.count; i++) {
-        by_counter &= sequence_rises(&ops->collectives[i]);
-        if (ops->collectives[i].ops.count > ops->collectives[ops->reference].ops.count)
-            ops->reference = i;
-    }
+    for (size_t i = 0; i < group->loaded.count; i++)
+        by_counter &= sequence_rises(&ops->collectives.members[i]);
     for (size_t i = 0; !by_counter && i < group->loaded.count; i++)
-        sequence_number_by_position(&ops->collectives[i]);
-    for (size_t i = 0; i < group->loaded.count; i++)
-        if (i != ops->reference)
-            ops->alignments[i] = sequence_align(matcher->job, &ops->collectives[ops->reference],
-                                                &ops->collectives[i]);
+        sequence_number_by_position(&ops->collectives.members[i]);
+    channel_align(job, &ops->collectives);
+    if (group->has_point_to_point && group->role == ROLE_WORLD && job->stage_count > 1)
+        add_world_chains(job, group, ops);
+    else if (group->has_point_to_point)
+        add_group_chain(job, group, ops);
+    VEC_EACH (chain, ops->chains)
+        chain_channels(job, chain, &ops->pairs);
 }
 
-static void match_collectives(Job *job, const Group *group, const GroupOps *ops, ClockLinks *links)
+static void find_clocks(const Matcher *matcher)
 {
-    const Sequence *reference = &ops->collectives[ops->reference];
-    size_t *next = NEW(size_t, group->loaded.count);
-    VEC_EACH (own, reference->ops) {
-        size_t before = job->members.count;
-        for (size_t i = 0; i < group->loaded.count; i++) {
-            const Sequence *member = &ops->collectives[i];
-            int64_t number = own->number + ops->alignments[i].shift;
-            if (member != reference && !ops->alignments[i].samples)
-                continue;
-            while (next[i] < member->ops.count && member->ops.items[next[i]].number < number)
-                next[i]++;
-            if (next[i] < member->ops.count && member->ops.items[next[i]].number == number)
-                VEC_PUSH(job->members, (OpRef){member->rank, member->ops.items[next[i]].op});
-        }
-        size_t count = job->members.count - before;
-        match_add(job, count)->paired = count > 1;
+    Job *job = matcher->job;
+    const GroupOps *end = matcher->groups + job->groups.count;
+    ClockLinks links = {0};
+    clock_links_of_hosts(job, &links);
+    for (const GroupOps *ops = matcher->groups; ops < end; ops++) {
+        channel_link_clocks(&ops->collectives, &links);
+        VEC_EACH (pair, ops->pairs)
+            channel_link_clocks(pair, &links);
     }
-    for (size_t i = 0; i < group->loaded.count; i++)
-        clock_links_add(links, reference->rank, ops->collectives[i].rank, &ops->alignments[i]);
-    free(next);
+    clocks_solve(job, &links);
+    size_t before = links.count;
+    for (const GroupOps *ops = matcher->groups; ops < end; ops++)
+        VEC_EACH (chain, ops->chains)
+            chain_link_clocks(job, chain, &links);
+    if (links.count > before)
+        clocks_solve(job, &links);
+    VEC_FREE(links);
 }
 
-static Sequence *member_sequences(const Group *group)
+static void match_group(Job *job, GroupOps *ops)
 {
-    Sequence *sequences = NEW(Sequence, group->loaded.count);
-    for (size_t i = 0; i < group->loaded.count; i++)
-        sequences[i].rank = group->loaded.items[i];
-    return sequences;
+    channel_match(job, &ops->collectives);
+    VEC_EACH (pair, ops->pairs) {
+        channel_match(job, pair);
+        channel_free(pair);
+    }
+    VEC_EACH (chain, ops->chains) {
+        chain_pair_by_time(job, chain);
+        VEC_FREE(chain->ranks);
+    }
+    channel_free(&ops->collectives);
+    channel_free(&ops->sends);
+    VEC_FREE(ops->pairs);
+    VEC_FREE(ops->chains);
 }
 
-static void free_sequences(const Group *group, Sequence *sequences)
+static Channel group_channel(const Group *group)
 {
+    Channel channel = channel_new(group->loaded.count);
     for (size_t i = 0; i < group->loaded.count; i++)
-        VEC_FREE(sequences[i].ops);
-    free(sequences);
+        channel.members[i].rank = group->loaded.items[i];
+    return channel;
 }
 
 static void add_unmatched(Job *job)
 {
     for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
-        for (OpRef ref = {rank, 0}; ref.op < job->ranks.items[rank].digest->comm.ops.count;
-             ref.op++) {
-            if (*job_match_slot(job, ref) == NONE) {
+        for (OpRef ref = {rank, 0}; ref.op < job_digest(job, rank)->comm.ops.count; ref.op++) {
+            if (!is_matched(job, ref)) {
                 VEC_PUSH(job->members, ref);
-                match_add(job, 1);
+                match_add(job, 1, 0);
             }
         }
     }
@@ -134,33 +163,17 @@ void matches_find(Job *job)
     job->match_of = NEW(uint32_t, job->op_count);
     memset(job->match_of, 0xff, job->op_count * sizeof *job->match_of);
     VEC_RESERVE(job->members, job->op_count);
-    const Group *groups = job->groups.items;
     size_t count = job->groups.count;
     Matcher matcher = {job, NEW(GroupOps, count)};
-    for (size_t i = 0; i < count; i++)
-        matcher.groups[i] = (GroupOps){member_sequences(&groups[i]), member_sequences(&groups[i]),
-                                       NEW(Alignment, groups[i].loaded.count), 0};
+    for (size_t i = 0; i < count; i++) {
+        matcher.groups[i].collectives = group_channel(&job->groups.items[i]);
+        matcher.groups[i].sends = group_channel(&job->groups.items[i]);
+    }
     parallel_for(job->ranks.count, sort_rank_ops, &matcher);
     parallel_for(count, align_group, &matcher);
-
-    ClockLinks links = {0};
-    for (size_t i = 0; i < count; i++) {
-        match_collectives(job, &groups[i], &matcher.groups[i], &links);
-        free_sequences(&groups[i], matcher.groups[i].collectives);
-        free(matcher.groups[i].alignments);
-        if (groups[i].has_point_to_point)
-            pair_by_order(job, &groups[i], matcher.groups[i].paired, &links);
-    }
-    clocks_solve(job, &links);
+    find_clocks(&matcher);
     for (size_t i = 0; i < count; i++)
-        if (groups[i].has_point_to_point)
-            link_by_vote(job, &groups[i], matcher.groups[i].paired, &links);
-    clocks_solve(job, &links);
-    for (size_t i = 0; i < count; i++) {
-        pair_by_time(job, &groups[i], matcher.groups[i].paired);
-        free_sequences(&groups[i], matcher.groups[i].paired);
-    }
+        match_group(job, &matcher.groups[i]);
     add_unmatched(job);
-    VEC_FREE(links);
     free(matcher.groups);
 }

@@ -2,17 +2,23 @@
 #ifndef RANKSCOPE_ANALYSIS_SYNC_PAIRING_H
 #define RANKSCOPE_ANALYSIS_SYNC_PAIRING_H
 
-#include "analysis/sync/clocks.h"
+#include "analysis/sync/channel.h"
 
-/* Each function takes the group's point-to-point ops, as one sequence per loaded member. */
+/* Ranks that send to their neighbours: one pipeline, or one ring. Each item holds the
+ * point-to-point ops of a rank, or is NULL for one that is not loaded. */
+typedef struct {
+    const Group *group;
+    VEC(const Sequence *) ranks;
+} Chain;
 
-/* Where ops name their peer: the nth send to it meets its nth receive. Needs no clock. */
-void pair_by_order(Job *job, const Group *group, const Sequence *members, ClockLinks *links);
+/* schedule.c: adds a channel for each two ranks whose ops name each other as peers, or which a
+ * known pipeline schedule puts together. Needs no clock. */
+void chain_channels(const Job *job, const Chain *chain, Channels *channels);
+
+/* meetings.c, for ops that no channel has matched. */
 /* Links the clocks of neighbours that nothing has aligned so far. */
-void link_by_vote(const Job *job, const Group *group, const Sequence *members, ClockLinks *links);
-/* Pairs what is left by ends that coincide on the aligned clocks. */
-void pair_by_time(Job *job, const Group *group, const Sequence *members);
-/* The id of the op's only peer, or -1. */
-int32_t op_peer(const Job *job, OpRef ref);
+void chain_link_clocks(const Job *job, const Chain *chain, ClockLinks *links);
+/* Pairs ops of neighbours by when they ran on the aligned clocks. */
+void chain_pair_by_time(Job *job, const Chain *chain);
 
 #endif

@@ -1,9 +1,14 @@
-/* Lining up two ranks' ops of one group. Counters start with each rank's capture, so equal
- * numbers need not be the same exchange; the right shift is the one under which ends coincide. */
+/* Lining up two ranks' ops of one group. Ranks meet in order, so all that is unknown is a shift:
+ * counters start with each rank's capture. Times only check a shift, and give the clock offset. */
 #ifndef RANKSCOPE_ANALYSIS_SYNC_SEQUENCE_H
 #define RANKSCOPE_ANALYSIS_SYNC_SEQUENCE_H
 
 #include "analysis/job.h"
+
+/* Devices of one host differ by about this much, so times that agree better prove no more. */
+#define DEVICE_SPREAD (20 * MICROSECOND)
+/* Allowed between two times of one moment, beyond the error that the capture itself shows. */
+#define TIME_SLACK (250 * MICROSECOND)
 
 typedef struct {
     uint32_t op;
@@ -25,10 +30,15 @@ typedef struct {
 /* Counters start again in a replayed graph, and positions must then serve as numbers. */
 bool sequence_rises(const Sequence *sequence);
 void sequence_number_by_position(Sequence *sequence);
+/* Finds the shift and the offset. Ranks of one host are first tried on one clock. */
 Alignment sequence_align(const Job *job, const Sequence *first, const Sequence *second);
-/* For ops whose partners are unknown: the offset under which most ends coincide. */
-Alignment sequence_vote(const Job *job, const Sequence *first, const Sequence *second);
+/* Finds the shift under a known offset, which may be wrong by `slack`. */
+Alignment sequence_align_at(const Job *job, const Sequence *first, const Sequence *second, int64_t offset, int64_t slack);
+
 /* Whether ops of these kinds can be two sides of one exchange. */
 bool kinds_fit(CommKind a, CommKind b);
+/* Whether two ops can be sides of one exchange: they are of one kind and size, and neither ended
+ * before the other began, unless it only sends. `offset` is b's clock less a's. */
+bool ops_meet(const Job *job, OpRef a, OpRef b, int64_t offset, int64_t slack);
 
 #endif

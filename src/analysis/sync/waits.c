@@ -1,10 +1,8 @@
-/* Splits each exchange into waiting and transfer. Members leave together, so the shortest op
- * arrived last and its length is the transfer: this needs no shared clock. */
-#include "analysis/sync/pairing.h"
+/* Splits each op into waiting and transfer. Members leave together, so the shortest op arrived last
+ * and its length is the transfer: this needs no shared clock. Where they are seen to leave apart,
+ * the wait runs from an op's own start to the last one's. */
+#include "analysis/sync/channel.h"
 #include "analysis/sync/sync.h"
-
-/* Clocks drift during a capture, so a collective is doubted only beyond this. */
-#define COLLECTIVE_ALLOWANCE (2 * MILLISECOND)
 
 static int64_t aligned_start(const Job *job, OpRef ref)
 {
@@ -16,72 +14,97 @@ static int64_t aligned_end(const Job *job, OpRef ref)
     return job_aligned(job, ref.rank, job_op(job, ref)->end);
 }
 
-static bool synchronises(CommKind kind)
+static int64_t *wait_slot(const Job *job, OpRef ref)
+{
+    return &job->waits[job->ranks.items[ref.rank].first_op + ref.op];
+}
+
+/* A match's members on the aligned clocks. */
+typedef struct {
+    OpRef shortest, last_in, first_out;
+    int64_t least_length, last_start, first_end, last_end;
+    int64_t clock_error;
+} Extent;
+
+static Extent extent_of(const Job *job, const Match *match)
+{
+    const OpRef *members = match_members(job, match);
+    Extent extent = {.least_length = INT64_MAX, .last_start = INT64_MIN, .first_end = INT64_MAX, .last_end = INT64_MIN};
+    for (const OpRef *member = members; member < members + match->count; member++) {
+        int64_t start = aligned_start(job, *member);
+        int64_t end = aligned_end(job, *member);
+        extent.shortest = end - start < extent.least_length ? *member : extent.shortest;
+        extent.last_in = start > extent.last_start ? *member : extent.last_in;
+        extent.first_out = end < extent.first_end ? *member : extent.first_out;
+        extent.least_length = min64(extent.least_length, end - start);
+        extent.last_start = max64(extent.last_start, start);
+        extent.first_end = min64(extent.first_end, end);
+        extent.last_end = max64(extent.last_end, end);
+        if (!on_one_host(job, member->rank, members->rank))
+            extent.clock_error = max64(extent.clock_error, job->ranks.items[member->rank].clock_error + job->ranks.items[members->rank].clock_error);
+    }
+    return extent;
+}
+
+/* False if the members were never all in the exchange at once. */
+static bool split_together(const Job *job, Match *match)
+{
+    Extent extent = extent_of(job, match);
+    if (extent.last_start - extent.first_end > clock_tolerance(job, extent.first_out.rank, extent.last_in.rank))
+        return false;
+    bool leave_apart = extent.last_end - extent.first_end > 4 * (DEVICE_SPREAD + extent.clock_error) && extent.last_start < extent.first_end;
+    match->late = leave_apart ? extent.last_in : extent.shortest;
+    match->transfer = leave_apart ? extent.first_end - extent.last_start : extent.least_length;
+    for (const OpRef *member = match_members(job, match); member < match_members(job, match) + match->count; member++)
+        *wait_slot(job, *member) = (leave_apart ? extent.last_start : aligned_end(job, *member) - match->transfer) - aligned_start(job, *member);
+    return true;
+}
+
+static bool holds_all_members(CommKind kind)
 {
     return kind == COMM_ALL_REDUCE || kind == COMM_ALL_GATHER || kind == COMM_REDUCE_SCATTER;
 }
 
-/* Takes the shortest member as the last arriver. False if the members cannot have left together:
- * one ended before that one began, or is another kind of op. */
-static bool find_last_arriver(const Job *job, Match *match)
-{
-    const OpRef *members = match_members(job, match);
-    CommKind kind = job_site(job, members[0])->kind;
-    OpRef first_out = members[0];
-    int64_t first_end = INT64_MAX;
-    int64_t last_start = INT64_MIN;
-    match->transfer = INT64_MAX;
-    for (const OpRef *member = members; member < members + match->count; member++) {
-        const CommOp *op = job_op(job, *member);
-        if (member > members && !kinds_fit(kind, job_site(job, *member)->kind))
-            return false;
-        if (op->end - op->start < match->transfer) {
-            match->transfer = op->end - op->start;
-            match->late = *member;
-        }
-        if (job->ranks.items[member->rank].clock != job->ranks.items[members->rank].clock)
-            continue;
-        last_start = max64(last_start, job_aligned(job, member->rank, op->start));
-        if (job_aligned(job, member->rank, op->end) < first_end) {
-            first_end = job_aligned(job, member->rank, op->end);
-            first_out = *member;
-        }
-    }
-    return last_start - first_end <= clock_tolerance(job, first_out.rank, match->late.rank) +
-                                         (synchronises(kind) ? COLLECTIVE_ALLOWANCE : 0);
-}
-
-/* Gives each member a match of its own. A collective that must synchronise was matched wrongly.
- * In any other exchange, an op waited for the last one that began before it ended. */
+/* Gives each member a match of its own. A collective that must hold all members was matched
+ * wrongly. In any other exchange, an op's partner is the last one that began before it ended. */
 static void dissolve(Job *job, size_t index)
 {
     Match whole = job->matches.items[index];
     SortKey *starts = NEW(SortKey, whole.count);
     for (uint32_t i = 0; i < whole.count; i++)
-        starts[i] =
-            (SortKey){aligned_start(job, job->members.items[whole.first + i]), whole.first + i};
+        starts[i] = (SortKey){aligned_start(job, job->members.items[whole.first + i]), whole.first + i};
     sort_keys(starts, whole.count);
-    for (uint32_t i = 0; i < whole.count; i++) {
+    for (uint32_t i = whole.count; i--;) {
         OpRef ref = job->members.items[whole.first + i];
         CommKind kind = job_site(job, ref)->kind;
-        Match alone = {.first = whole.first + i,
-                       .count = 1,
-                       .late.rank = NONE,
-                       .absent = -1,
-                       .paired = !synchronises(kind)};
         size_t begun = FIRST_FROM(starts, whole.count, key, aligned_end(job, ref));
-        if (begun && starts[begun - 1].index == alone.first)
-            begun--;
-        if (alone.paired && begun && kind != COMM_SEND)
-            alone.late = job->members.items[starts[begun - 1].index];
-        if (i) {
-            *job_match_slot(job, ref) = (uint32_t)job->matches.count;
-            VEC_PUSH(job->matches, alone);
-        } else {
-            job->matches.items[index] = alone;
+        begun -= begun && starts[begun - 1].index == whole.first + i;
+        bool has_partner = begun && !holds_all_members(kind) && kind != COMM_SEND;
+        OpRef partner = job->members.items[starts[begun - !!begun].index];
+        VEC_PUSH(job->members, ref);
+        if (has_partner)
+            VEC_PUSH(job->members, partner);
+        match_add(job, 1, has_partner)->paired = !holds_all_members(kind);
+    }
+    job->matches.items[index] = job->matches.items[--job->matches.count];
+    *job_match_slot(job, job->members.items[whole.first]) = (uint32_t)index;
+    free(starts);
+}
+
+static void split_alone(const Job *job, Match *match)
+{
+    const OpRef *own = match_members(job, match);
+    int64_t release = aligned_start(job, *own);
+    match->late = *own;
+    for (const OpRef *partner = own + 1; partner <= own + match->partners; partner++) {
+        if (aligned_start(job, *partner) > release) {
+            release = aligned_start(job, *partner);
+            match->late = *partner;
         }
     }
-    free(starts);
+    release = min64(release, aligned_end(job, *own));
+    match->transfer = aligned_end(job, *own) - release;
+    *wait_slot(job, *own) = release - aligned_start(job, *own);
 }
 
 /* With members missing, the last loaded arriver's own tasks say whether it waited too. */
@@ -94,33 +117,25 @@ static void split_by_tasks(const Job *job, Match *match, const Group *group)
     }
     match->split = SPLIT_TASKS;
     int32_t awaited = member_id(group, op->awaited);
-    bool among_members = false;
+    const OpRef *members = match_members(job, match);
     for (uint32_t i = 0; i < match->count; i++)
-        among_members |= job->ranks.items[match_members(job, match)[i].rank].id == awaited;
-    if (!among_members) {
-        match->transfer = max64(0, match->transfer - op->wait);
-        match->absent = awaited;
-        match->late.rank = NONE;
-    }
+        if (job->ranks.items[members[i].rank].id == awaited)
+            return;
+    int64_t wait = min64(match->transfer, op->wait);
+    for (uint32_t i = 0; i < match->count; i++)
+        *wait_slot(job, members[i]) += wait;
+    match->transfer -= wait;
+    match->absent = awaited;
+    match->late.rank = NONE;
 }
 
-static void split_match(const Job *job, Match *match)
+static bool lacks_members(const Job *job, const Match *match)
 {
     OpRef own = *match_members(job, match);
     const Group *group = job_op_group(job, own);
-    if (match->count == 1) {
-        int64_t released = match->late.rank == NONE ? UNKNOWN : aligned_start(job, match->late);
-        match->transfer = aligned_end(job, own) -
-                          min64(aligned_end(job, own), max64(aligned_start(job, own), released));
-        if (match->late.rank == NONE)
-            match->late = own;
-    }
-    if (is_point_to_point(job_site(job, own)->kind) || match->count == 1) {
-        if (!match->paired && (group->members.count != 1 || group->presence != MEMBERS_LOADED))
-            split_by_tasks(job, match, group);
-    } else if (match->count < group->loaded.count || group->presence != MEMBERS_LOADED) {
-        split_by_tasks(job, match, group);
-    }
+    if (is_point_to_point(job_site(job, own)->kind) || match->count == 1)
+        return !match->paired && (group->members.count != 1 || group->presence != MEMBERS_LOADED);
+    return match->count < group->loaded.count || group->presence != MEMBERS_LOADED;
 }
 
 int64_t op_exposed_wait(const Job *job, OpRef ref)
@@ -170,34 +185,25 @@ static void total_rank(void *context, size_t index)
         const CommOp *op = job_op(job, ref);
         int64_t *figure = job_step(job, rank, op->step)->time.of;
         int64_t wait = op_peer_wait(job, ref);
-        rank->waits_are_bounds |= job_match(job, ref)->split == SPLIT_BOUND;
+        const Match *match = job_match(job, ref);
+        rank->waits_are_bounds |= match->split == SPLIT_BOUND && !(job->size_exact && match_is_whole(job, match));
         figure[FIGURE_PEER_WAIT] += wait;
         figure[FIGURE_TRANSFER] += op->end - op->start - wait;
         add_known(&figure[FIGURE_EXPOSED_WAIT], op_exposed_wait(job, ref));
     }
 }
 
-static bool has_loaded_counterpart(const Job *job, OpRef ref)
-{
-    int32_t peer = is_point_to_point(job_site(job, ref)->kind) ? op_peer(job, ref) : -1;
-    return job_op_group(job, ref)->loaded.count > 1 &&
-           (peer < 0 || job_find_rank(job, peer) != NONE);
-}
-
 void waits_split(Job *job)
 {
-    int64_t paired = 0;
-    int64_t expected = 0;
+    job->waits = NEW(int64_t, job->op_count);
     for (size_t i = 0; i < job->matches.count; i++) {
-        if (job->matches.items[i].count > 1 && !find_last_arriver(job, &job->matches.items[i]))
+        if (job->matches.items[i].count > 1 && !split_together(job, &job->matches.items[i]))
             dissolve(job, i);
         Match *match = &job->matches.items[i];
-        split_match(job, match);
-        paired += match->paired ? match->count : 0;
-        expected += match->paired || has_loaded_counterpart(job, *match_members(job, match))
-                        ? match->count
-                        : 0;
+        if (match->count == 1)
+            split_alone(job, match);
+        if (lacks_members(job, match))
+            split_by_tasks(job, match, job_op_group(job, *match_members(job, match)));
     }
-    job->matched_share = ratio_of(paired, expected);
     parallel_for(job->ranks.count, total_rank, job);
 }

@@ -85,6 +85,17 @@ static int64_t payload_bytes(OpScan *scan, int32_t dtype, int64_t count)
     return scan->dtype_bytes[dtype] ? count * scan->dtype_bytes[dtype] : UNKNOWN;
 }
 
+/* An op that names no group still has the last digits of its group's key in its own name. */
+static uint32_t group_by_tag(Reader *reader, const char *op_name)
+{
+    enum { TAGS = 1000 };
+    int tag = spelling_group_tag(op_name);
+    for (uint32_t i = 0; tag >= 0 && i < reader->comm.groups.count; i++)
+        if (reader->comm.groups.items[i].members && reader->comm.groups.items[i].key % TAGS == (uint64_t)tag)
+            return i;
+    return reader_group(reader, tag < 0 ? "" : str_text(intern_format("(unnamed, tag %03d)", tag)));
+}
+
 static void take_op(void *context, Row row)
 {
     OpScan *scan = context;
@@ -94,7 +105,10 @@ static void take_op(void *context, Row row)
     if (!accept_span(reader, span.start, span.end))
         return;
     FileString *group = strings_at(strings, row[OP_GROUP]);
-    if (group->memo == NONE)
+    const char *name = string_text(strings, strings_at(strings, row[OP_NAME]));
+    if (!group->offset)
+        group->memo = group_by_tag(reader, name);
+    else if (group->memo == NONE)
         group->memo = reader_group(reader, string_text(strings, group));
     int32_t size = small_id(row[OP_GROUP_SIZE]);
     if (size > 0 && size <= MAX_RANK_ID + 1) {
@@ -102,8 +116,7 @@ static void take_op(void *context, Row row)
         reader->comm.groups.items[group->memo].size_exact = true;
     }
     int32_t dtype = small_id(row[OP_DTYPE]) < ENUM_VALUES ? small_id(row[OP_DTYPE]) : -1;
-    CommOp *op = reader_add_comm_op(reader, string_text(strings, strings_at(strings, row[OP_NAME])),
-                                    group->memo, dtype < 0 ? 0 : scan->dtypes[dtype], span);
+    CommOp *op = reader_add_comm_op(reader, name, group->memo, dtype < 0 ? 0 : scan->dtypes[dtype], span);
     op->bytes = payload_bytes(scan, dtype, integer_or(row[OP_COUNT], -1));
     op->retried =
         sqlite3_value_int64(row[OP_RETRY]) == 1 || sqlite3_value_int64(row[OP_RELAY]) == 1;
@@ -140,15 +153,15 @@ void place_comm_op(Reader *reader, uint32_t op, const Execution *task)
     }
 }
 
-/* The group of a kernel that names none: expert dispatch runs in the rank's expert group. */
+/* The group of a kernel that names none: expert dispatch runs in the rank's expert group, and a
+ * matmul with a collective inside in its tensor-parallel group. */
 static uint32_t implied_group(Reader *reader, const Kernel *kernel)
 {
-    if (spelling_comm_site(str_text(kernel->name), spelling_comm_name("")).kind != COMM_ALL_TO_ALL)
-        return reader_group(reader, "");
-    for (uint32_t i = 0; i < reader->comm.groups.count; i++)
-        if (reader->comm.groups.items[i].role == ROLE_EP)
+    bool dispatches = spelling_comm_site(str_text(kernel->name), spelling_comm_name("")).kind == COMM_ALL_TO_ALL;
+    for (uint32_t i = 0; (dispatches || kernel->family == KERNEL_FUSED_COMM) && i < reader->comm.groups.count; i++)
+        if (reader->comm.groups.items[i].role == (dispatches ? ROLE_EP : ROLE_TP) && !reader->comm.groups.items[i].compound)
             return i;
-    return reader_group(reader, "expert dispatch kernels");
+    return reader_group(reader, dispatches ? "expert dispatch kernels" : "");
 }
 
 static void add_kernel_op(Reader *reader, const Trace *trace, const Op *op)
@@ -217,6 +230,12 @@ static void convert_all_kernels(Reader *reader)
     free(order);
 }
 
+static void copy_groups(const Reader *reader, Communication *comm)
+{
+    VEC_EACH (group, reader->comm.groups)
+        VEC_PUSH(comm->groups, *group);
+}
+
 static void hand_over(Reader *reader, size_t index)
 {
     const CommOp *op = &reader->comm.ops.items[index];
@@ -226,8 +245,7 @@ static void hand_over(Reader *reader, size_t index)
     Trace *trace = reader_trace(reader, lone_device ? -1 : origin->device);
     Communication *comm = &trace->comm;
     if (!comm->ops.count) {
-        VEC_EACH (group, reader->comm.groups)
-            VEC_PUSH(comm->groups, *group);
+        copy_groups(reader, comm);
         VEC_EACH (site, reader->comm.sites)
             VEC_PUSH(comm->sites, *site);
         VEC_RESERVE(comm->ops, reader->comm.ops.count / reader->profile->traces.count);
@@ -265,6 +283,9 @@ void distribute_comm_ops(Reader *reader)
             reader->bad_times++;
     }
     free(order);
-    VEC_EACH (trace, reader->profile->traces)
+    VEC_EACH (trace, reader->profile->traces) {
         VEC_SORT_BY(trace->ops, start);
+        if (!trace->comm.ops.count && reader->profile->traces.count == 1)
+            copy_groups(reader, &trace->comm);
+    }
 }

@@ -2,7 +2,10 @@
 #include "model/ascend/reader.h"
 
 #include "base/sort.h"
+#include "model/ascend/spelling.h"
 #include "model/limits.h"
+
+#include <ctype.h>
 
 static void take_host(void *context, Row row)
 {
@@ -32,14 +35,18 @@ static void take_rank(void *context, Row row)
 
 static void take_session(void *context, Row row)
 {
-    if (sqlite3_value_int64(row[1]) - sqlite3_value_int64(row[0]) == SECOND * 30 * 60)
-        reader_remark(context, "the job was killed while capturing, so its end may be missing");
+    Reader *reader = context;
+    int64_t start = sqlite3_value_int64(row[0]);
+    if (is_possible_time(start))
+        reader->identity.started = start;
+    if (sqlite3_value_int64(row[1]) - start == SECOND * 30 * 60)
+        reader_remark(reader, "the job was killed while capturing, so its end may be missing");
 }
 
 void read_identity(Reader *reader)
 {
     Identity *identity = &reader->identity;
-    *identity = (Identity){.rank = -1, .device = -1, .level = -1};
+    *identity = (Identity){.rank = -1, .device = -1, .level = -1, .started = UNKNOWN, .worker = spelling_worker_in_path(reader->source->path)};
     Database *database = reader->database;
     database_scan(database, "HOST_INFO", "hostUid hostName", take_host, identity);
     database_scan(database, "NPU_INFO", "name", take_chip, identity);
@@ -64,33 +71,61 @@ static void take_step(void *context, Row row)
     add_step(context, integer_or(row[2], UNKNOWN), row);
 }
 
-static const char step_prefix[] = "ProfilerStep#";
+typedef struct {
+    Reader *reader;
+    const char *prefix; /* of the names that mark a step; its number follows */
+} MarkerScan;
 
-static void take_step_call(void *context, Row row)
+static void take_marker(void *context, Row row)
 {
-    Reader *reader = context;
-    uint32_t name = id_map_index(&reader->strings.by_id, integer_or(row[2], -1));
-    const char *text =
-        name == NONE ? "" : string_text(&reader->strings, &reader->strings.entries.items[name]);
-    if (starts_with(text, step_prefix))
-        add_step(reader, strtoll(text + strlen(step_prefix), NULL, 10), row);
+    const MarkerScan *scan = context;
+    const Strings *strings = &scan->reader->strings;
+    uint32_t name = id_map_index(&strings->by_id, integer_or(row[2], -1));
+    const char *text = name == NONE ? "" : string_text(strings, &strings->entries.items[name]);
+    if (!starts_with(text, scan->prefix) || !isdigit((unsigned char)text[strlen(scan->prefix)]))
+        return;
+    char *end = NULL;
+    int64_t id = strtoll(text + strlen(scan->prefix), &end, 10);
+    if (!*end)
+        add_step(scan->reader, id, row);
+}
+
+static void read_markers(Reader *reader, const char *table, const char *columns, const char *prefix)
+{
+    const Text *names = &reader->strings.bytes;
+    if (!reader->steps.count && memmem(names->bytes, names->length, prefix, strlen(prefix)))
+        database_scan(reader->database, table, columns, take_marker, &(MarkerScan){reader, prefix});
+}
+
+/* Drops a step that was written twice, and makes the ids of the others rise. */
+static void tidy_steps(Reader *reader)
+{
+    VEC_SORT_BY(reader->steps, start);
+    size_t kept = 0;
+    size_t renumbered = 0;
+    VEC_EACH (step, reader->steps) {
+        const Step *last = kept ? &reader->steps.items[kept - 1] : NULL;
+        if (last && step->start < last->start + (last->end - last->start + 1) / 2)
+            continue;
+        if (!known(step->id) || (last && step->id <= last->id)) {
+            step->id = last ? last->id + 1 : 0;
+            renumbered++;
+        }
+        reader->steps.items[kept++] = *step;
+    }
+    reader->steps.count = kept;
+    if (renumbered)
+        reader_remark(reader, "%zu step%s numbered by order, for a missing or repeated id", renumbered, plural(renumbered));
 }
 
 void read_steps(Reader *reader)
 {
-    Database *database = reader->database;
-    const Text *names = &reader->strings.bytes;
-    /* The oldest torch_npu has no table of steps, and markers can stand in for it. */
-    if (!database_scan(database, "STEP_TIME", "startNs endNs id", take_step, reader) &&
-        memmem(names->bytes, names->length, step_prefix, strlen(step_prefix)) &&
-        !database_scan(database, "PYTORCH_API", "startNs endNs name", take_step_call, reader))
-        database_scan(database, "MSTX_EVENTS", "startNs endNs message", take_step_call, reader);
-    VEC_SORT_BY(reader->steps, start);
-    size_t kept = 0;
-    VEC_EACH (step, reader->steps)
-        if (!kept || step->id != reader->steps.items[kept - 1].id)
-            reader->steps.items[kept++] = *step;
-    reader->steps.count = kept;
-    if (kept)
+    database_scan(reader->database, "STEP_TIME", "startNs endNs id", take_step, reader);
+    /* The oldest torch_npu, dynamic profiling and msMonitor have markers but no table of steps. */
+    read_markers(reader, "PYTORCH_API", "startNs endNs name", "ProfilerStep#");
+    read_markers(reader, "MSTX_EVENTS", "startNs endNs message", "ProfilerStep#");
+    read_markers(reader, "MSTX_EVENTS", "startNs endNs message", "step ");
+    tidy_steps(reader);
+    if (reader->steps.count)
         reader->identity.content |= HAS_STEPS;
 }

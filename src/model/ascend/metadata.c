@@ -86,7 +86,7 @@ static void use_groups(Reader *reader, json_t *groups)
     {
         uint32_t index = reader_group(reader, name);
         Membership *group = &reader->comm.groups.items[index];
-        group->role = (uint8_t)spelling_group_role(text_in(described, "group_name"));
+        spelling_group_role(text_in(described, "group_name"), group);
         group->own_index = count_in(described, "group_rank");
         group->members = str_checked(json_integer_value(json_object_get(described, "\001members")));
     }
@@ -96,6 +96,7 @@ static void use_arguments(Reader *reader, const json_t *arguments)
 {
     Identity *identity = &reader->identity;
     identity->world_size = (int32_t)max64(identity->world_size, count_in(arguments, "world_size"));
+    identity->stages = (int32_t)max64(identity->stages, count_in(arguments, "pipeline_model_parallel_size"));
     if (identity->rank < 0)
         identity->rank = count_in(arguments, "rank");
 }
@@ -146,6 +147,38 @@ static void read_settings(Reader *reader)
     json_decref(root);
 }
 
+/* The rank that the shortest list of members gives this process, or -1. */
+static int32_t rank_in_groups(const Reader *reader)
+{
+    const Membership *shortest = NULL;
+    VEC_EACH (group, reader->comm.groups)
+        if (group->members && group->own_index >= 0 &&
+            (!shortest || strlen(str_text(group->members)) < strlen(str_text(shortest->members))))
+            shortest = group;
+    RankList members = {0};
+    if (shortest)
+        members_parse(shortest->members, &members);
+    int32_t rank = shortest && (size_t)shortest->own_index < members.count ? members.items[shortest->own_index] : -1;
+    VEC_FREE(members);
+    return rank;
+}
+
+/* The rank map may hold an inherited $RANK, or the device id. The process's groups come from
+ * torch.distributed itself, so they decide; else the file's name, if the map repeats the device. */
+static void correct_rank(Reader *reader)
+{
+    int32_t rank = rank_in_groups(reader);
+    if (rank < 0 && reader->devices.count == 1 && reader->devices.items->device == reader->identity.rank)
+        rank = source_named_rank(reader->source);
+    if (rank < 0 || rank == reader->identity.rank || reader->devices.count > 1)
+        return;
+    if (reader->identity.rank >= 0)
+        reader_remark(reader, "it calls itself rank %d, but its groups or its name show rank %d", reader->identity.rank, rank);
+    reader->identity.rank = rank;
+    VEC_EACH (device, reader->devices)
+        device->rank = rank;
+}
+
 void read_metadata(Reader *reader)
 {
     read_settings(reader);
@@ -156,6 +189,7 @@ void read_metadata(Reader *reader)
     use_environment(reader, json_object_get(root, "ENV_VARIABLES"));
     json_decref(root);
     database_scan(reader->database, "META_DATA", "name value", take_metadata, reader);
+    correct_rank(reader);
 }
 
 /* Summary files name no device, but the raw folder has one subfolder for each. */

@@ -166,6 +166,11 @@ static void identify_traces(Reader *reader)
         if (device < 0 && reader->devices.count == 1)
             device = reader->devices.items[0].device;
         trace->identity.device = device;
+        bool is_marked = false;
+        VEC_EACH (step, trace->steps)
+            is_marked |= known(step->id);
+        if (!is_marked)
+            trace->identity.content &= ~(uint32_t)HAS_STEPS;
         VEC_EACH (info, reader->devices)
             if (info->device == device && info->rank >= 0)
                 trace->identity.rank = info->rank;

@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <fnmatch.h>
 
+enum { TAG_DIGITS = 3 };
+
 /* Patterns are as in the shell, and ignore case. The first that matches wins. */
 typedef struct {
     const char *pattern;
@@ -79,6 +81,11 @@ CommSite spelling_comm_site(const char *name, CommName parts)
                                      {"allgather", COMM_ALL_GATHER},
                                      {"alltoall", COMM_ALL_TO_ALL},
                                      {"moedistribute", COMM_ALL_TO_ALL},
+                                     {"dispatch", COMM_ALL_TO_ALL},
+                                     {"reduce_scatter", COMM_REDUCE_SCATTER},
+                                     {"all_reduce", COMM_ALL_REDUCE},
+                                     {"all_gather", COMM_ALL_GATHER},
+                                     {"all_to_all", COMM_ALL_TO_ALL},
                                      {"broadcast", COMM_ROOTED},
                                      {"scatter", COMM_ROOTED},
                                      {"reduce", COMM_ROOTED},
@@ -94,7 +101,15 @@ CommSite spelling_comm_site(const char *name, CommName parts)
     CommSite site = {.prefix = intern_bytes(name, parts.prefix_length), .numbered = parts.numbered};
     site.type = base ? intern_bytes(name, base) : site.prefix;
     site.kind = (uint8_t)meaning_within(name, kinds);
+    site.uneven = site.kind == COMM_ALL_TO_ALL && (!strcasestr(name, "alltoall") || strcasestr(name, "alltoallv"));
     return site;
+}
+
+int spelling_group_tag(const char *name)
+{
+    CommName parts = spelling_comm_name(name);
+    const char *tag = name + parts.prefix_length - min_size(parts.prefix_length, TAG_DIGITS);
+    return parts.numbered && strspn(tag, "0123456789") == TAG_DIGITS ? (int)strtol(tag, NULL, 10) : -1;
 }
 
 uint64_t spelling_group_key(const char *name)
@@ -112,17 +127,38 @@ uint64_t spelling_group_key(const char *name)
     return (uint64_t)high << 32 | low;
 }
 
-GroupRole spelling_group_role(const char *label)
+void spelling_group_role(const char *label, Membership *group)
 {
-    static const Spelling roles[] = {
-        {"default*", ROLE_WORLD},  {"world*", ROLE_WORLD}, {"tp", ROLE_TP},
-        {"tensor*", ROLE_TP},      {"pp", ROLE_PP},        {"pp_*", ROLE_PP},
-        {"pipe*", ROLE_PP},        {"dp*", ROLE_DP},       {"edp*", ROLE_DP},
-        {"data*", ROLE_DP},        {"cp*", ROLE_CP},       {"context*", ROLE_CP},
-        {"ep*", ROLE_EP},          {"exp*", ROLE_EP},      {"tp_exp*", ROLE_EP},
-        {"mp*", ROLE_MODEL},       {"model*", ROLE_MODEL}, {"embd*", ROLE_MODEL},
-        {"pos_embd*", ROLE_MODEL}, {NULL, ROLE_UNKNOWN}};
-    return (GroupRole)meaning_of(label, roles);
+    enum { COMPOUND = 0x80 };
+    static const Spelling roles[] = {{"default*", ROLE_WORLD},
+                                     {"world*", ROLE_WORLD},
+                                     {"tp", ROLE_TP},
+                                     {"tensor*", ROLE_TP},
+                                     {"pp", ROLE_PP},
+                                     {"pp_*", ROLE_PP},
+                                     {"pipe*", ROLE_PP},
+                                     {"dp", ROLE_DP},
+                                     {"data*", ROLE_DP},
+                                     {"cp", ROLE_CP},
+                                     {"context*", ROLE_CP},
+                                     {"ep", ROLE_EP},
+                                     {"exp", ROLE_EP},
+                                     {"expert*", ROLE_EP},
+                                     {"mp*", ROLE_MODEL},
+                                     {"model*", ROLE_MODEL},
+                                     {"tp_ep_pp", ROLE_MODEL},
+                                     {"*embd*", ROLE_EMBEDDING},
+                                     {"*dp*", ROLE_DP | COMPOUND},
+                                     {"ep_tp", ROLE_TP | COMPOUND},
+                                     {"tp_cp", ROLE_TP | COMPOUND},
+                                     {"nd[12]_dim*", ROLE_TP | COMPOUND},
+                                     {"*cp*", ROLE_CP | COMPOUND},
+                                     {"tp_e*p*", ROLE_EP | COMPOUND},
+                                     {"e*p*", ROLE_EP | COMPOUND},
+                                     {NULL, ROLE_UNKNOWN}};
+    int meaning = meaning_of(label, roles);
+    group->role = (uint8_t)(meaning & ~COMPOUND);
+    group->compound = meaning & COMPOUND;
 }
 
 CommTaskKind spelling_comm_task(const char *type)
@@ -166,10 +202,14 @@ Engine spelling_engine(const char *task_type)
 
 KernelFamily spelling_kernel_family(const char *name, const char *type, const char *task_type)
 {
-    static const Spelling by_word[] = {{"MatmulAllReduce", KERNEL_FUSED_COMM},
-                                       {"AllGatherMatmul", KERNEL_FUSED_COMM},
-                                       {"MatmulReduceScatter", KERNEL_FUSED_COMM},
+    static const Spelling drivers[] = {{"RunAicpuRpcSrvLaunch*", true}, {"HcclLaunch*", true}, {"aiv_all*", true}, {"aiv_reduce_scatter*", true}, {"aiv_broadcast*", true}, {NULL, false}};
+    static const Spelling by_word[] = {{"AllReduce", KERNEL_FUSED_COMM},
+                                       {"AllGather", KERNEL_FUSED_COMM},
+                                       {"ReduceScatter", KERNEL_FUSED_COMM},
+                                       {"AllToAll", KERNEL_FUSED_COMM},
                                        {"MoeDistribute", KERNEL_FUSED_COMM},
+                                       {"DispatchFFNCombine", KERNEL_FUSED_COMM},
+                                       {"DispatchGmmCombine", KERNEL_FUSED_COMM},
                                        {"GroupedMatmul", KERNEL_EXPERT_MATMUL},
                                        {"Attention", KERNEL_ATTENTION},
                                        {"Adam", KERNEL_OPTIMIZER},
@@ -181,7 +221,8 @@ KernelFamily spelling_kernel_family(const char *name, const char *type, const ch
         {"Gemm*", KERNEL_MATMUL},         {"TransData*", KERNEL_CONVERSION},
         {"Transpose", KERNEL_CONVERSION}, {"TransposeD", KERNEL_CONVERSION},
         {"Cast", KERNEL_CONVERSION},      {NULL, KERNEL_PLAIN}};
-    if (ends_with(name, "AivKernel") || !strcmp(task_type, "COMMUNICATION"))
+    if (ends_with(name, "AivKernel") || ends_with(name, "AicpuKernel") ||
+        meaning_of(name, drivers) || !strcmp(task_type, "COMMUNICATION"))
         return KERNEL_COLLECTIVE;
     /* Without a type, a name such as aclnnMm_MatMulCommon_MatMulV2 ends in it. */
     if (!*type)
@@ -239,4 +280,16 @@ int32_t spelling_rank_in_path(const char *path)
     size_t end = (size_t)(strrchr(name, '.') - name);
     int32_t rank = -1;
     return take_number(name, &end, &rank) && rank >= 0 && rank <= MAX_RANK_ID ? rank : -1;
+}
+
+Str spelling_worker_in_path(const char *path)
+{
+    const char *end = NULL;
+    for (const char *at = strstr(path, "_ascend_"); at; at = strstr(at + 1, "_ascend_"))
+        end = at;
+    for (int numbers = 0; end && numbers < 2; numbers++) /* the time, then the process id */
+        end = memrchr(path, '_', (size_t)(end - path));
+    const char *slash = end ? memrchr(path, '/', (size_t)(end - path)) : NULL;
+    const char *start = slash ? slash + 1 : path;
+    return end ? intern_bytes(start, (size_t)(end - start)) : 0;
 }

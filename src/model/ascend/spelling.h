@@ -18,7 +18,10 @@ CommName spelling_comm_name(const char *name);
 CommSite spelling_comm_site(const char *name, CommName parts);
 /* The hash by which summary files name a group; a name that is such a hash gives itself. */
 uint64_t spelling_group_key(const char *name);
-GroupRole spelling_group_role(const char *label);
+/* The last three digits of that hash, from an op's name; -1 if the name has none. */
+int spelling_group_tag(const char *name);
+/* Sets the group's role from the label that the job gave it. */
+void spelling_group_role(const char *label, Membership *group);
 CommTaskKind spelling_comm_task(const char *type);
 LinkType spelling_link(const char *link);
 /* 0 if unknown. */
@@ -33,5 +36,7 @@ CallRole spelling_call_role(const char *name, HostLayer layer);
 
 /* The rank in a DB's or JSON file's name, or -1. */
 int32_t spelling_rank_in_path(const char *path);
+/* The first part of <worker>_<pid>_<time>_ascend_pt, or 0. */
+Str spelling_worker_in_path(const char *path);
 
 #endif

@@ -1,6 +1,6 @@
 #include "ui/output/report.h"
 
-#include "analysis/blame/verdict.h"
+#include "analysis/blame/wording.h"
 #include "ui/output/safe_text.h"
 #include "ui/tables/tables.h"
 
@@ -24,27 +24,30 @@ static void paragraph(FILE *out, const char *lead, Text *text, int width)
 static void write_verdict(const Workspace *workspace, FILE *out)
 {
     const Job *job = workspace->job;
+    const Verdict *verdict = workspace->verdict;
     Text text = {0};
     /* Each headline stays on one line, so that grep finds all of it. */
-    for (size_t i = 0; i < job->stragglers.count; i++) {
-        verdict_headline(job, &job->stragglers.items[i], &text);
+    verdict_headline(job, verdict, &text);
+    paragraph(out, "", &text, INT32_MAX);
+    for (size_t i = 0; i < verdict->stragglers.count; i++) {
+        if (i)
+            straggler_headline(job, &verdict->stragglers.items[i], &text);
         paragraph(out, "", &text, INT32_MAX);
         workspace_explain(workspace, i, &text);
         paragraph(out, "  ", &text, LINE_WIDTH);
     }
-    if (!job->stragglers.count)
-        verdict_none(job, &text);
-    else if (job->replay_error >= 0 && job->stragglers.items->replayed)
-        text_addf(&text, "  Costs come from a replay that misses the recorded time by %s.",
-                  percent_text(job->replay_error).text);
-    paragraph(out, "", &text, LINE_WIDTH);
+    if (job->matched_share >= 0)
+        text_addf(&text, "%s of the communication ops are matched.", percent_text(job->matched_share).text);
+    if (verdict->replay_error >= 0)
+        text_addf(&text, " A replay with ordinary transfer times misses the recorded step by %s.", percent_text(verdict->replay_error).text);
+    paragraph(out, "  ", &text, LINE_WIDTH);
 
     fputs("\n", out);
     text_addf(&text, "%s%s: ", str_text(workspace_name(workspace)),
               job->ranks.items->digest->identity.simulated ? " (SIMULATED)" : "");
     workspace_describe(workspace, ", ", &text);
     paragraph(out, "Capture ", &text, LINE_WIDTH);
-    workspace_caveats(workspace, &text);
+    workspace_caveat_text(workspace, true, &text);
     paragraph(out, "  ", &text, LINE_WIDTH);
 }
 
@@ -95,7 +98,7 @@ static void write_findings(Workspace *workspace, size_t top, FILE *out)
 static void write_lacking(const Workspace *workspace, FILE *out)
 {
     uint32_t reasons = 0;
-    const Outcome *outcomes = workspace->advice->outcomes;
+    const RuleOutcome *outcomes = workspace->advice->outcomes;
     for (size_t i = 0; i < rule_count(); i++)
         reasons |= outcomes[i].lacking & -outcomes[i].lacking;
     if (reasons)
@@ -119,11 +122,12 @@ static void write_json(Workspace *workspace, size_t top, FILE *out)
                                             &rules_table, &capture_table};
     Text verdict = {0};
     Text quoted = {0};
-    if (workspace->job->stragglers.count)
-        verdict_headline(workspace->job, workspace->job->stragglers.items, &verdict);
-    else
-        verdict_none(workspace->job, &verdict);
+    verdict_headline(workspace->job, workspace->verdict, &verdict);
     json_add(&quoted, verdict.bytes);
+    text_addf(&quoted, "\n,\"outcome\":\"%s\"\n,\"caveats\":", outcome_name(workspace->verdict->outcome));
+    Names caveats = workspace_caveats(workspace);
+    json_add_list(&quoted, caveats.items, caveats.count);
+    VEC_FREE(caveats);
     fprintf(out, "{\"verdict\":%s\n", quoted.bytes);
     text_free(&verdict);
     text_free(&quoted);

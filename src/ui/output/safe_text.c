@@ -121,6 +121,16 @@ void json_add(Text *out, const char *text)
     text_free(&valid);
 }
 
+void json_add_list(Text *out, const Str *texts, size_t count)
+{
+    text_add(out, "[");
+    for (size_t i = 0; i < count; i++) {
+        text_add(out, i ? "," : "");
+        json_add(out, str_text(texts[i]));
+    }
+    text_add(out, "]");
+}
+
 void print_line(FILE *out, const char *text)
 {
     Text safe = {0};

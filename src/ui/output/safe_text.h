@@ -19,6 +19,8 @@ size_t safe_wrap(const char *safe, int cells);
 void csv_add(Text *out, const char *text);
 /* Adds a quoted string of ASCII. */
 void json_add(Text *out, const char *text);
+/* Adds an array of such strings. */
+void json_add_list(Text *out, const Str *texts, size_t count);
 
 void print_line(FILE *out, const char *text);
 /* Prints "rankscope: " and the message on stderr. */

@@ -71,6 +71,12 @@ static void add_for_scripts(Chunk *chunk, ValueType type, const Value *value)
         text_add(out, json ? "null" : "");
     } else if (type <= TYPE_PRIORITY) {
         add_string(chunk, value);
+    } else if (type == TYPE_NAMES && json) {
+        json_add_list(out, value->names->items, value->names->count);
+    } else if (type == TYPE_NAMES) {
+        text_clear(&chunk->scratch);
+        value_show(type, value, &chunk->scratch);
+        csv_add(out, text_string(&chunk->scratch));
     } else if (type == TYPE_RANKS) {
         text_add(out, json ? "[" : "");
         VEC_EACH (rank, *value->ranks) {

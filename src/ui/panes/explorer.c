@@ -26,7 +26,7 @@ static void show_preview(App *app)
 {
     const Library *library = &app->workspace->library;
     size_t count = library->file_count;
-    Job *preview = job_preview(count ? library->files : NULL, count);
+    Job *preview = job_new(count ? library->files : NULL, count, NONE, NULL);
     set_root(app, preview);
     job_free(app->preview);
     app->preview = preview;
@@ -44,6 +44,7 @@ static void finish_loading(Task *task)
     app->quit |= !app->workspace->job;
     if (app->quit)
         return;
+    app->name = workspace_name(app->workspace);
     set_root(app, app->workspace->job);
     job_free(app->preview);
     app->preview = NULL;
@@ -64,7 +65,7 @@ static bool run_switch(Task *task)
 void app_switch_capture(App *app, uint32_t capture)
 {
     task_cancel(&app->advisor);
-    app->preview = job_preview(NULL, 0);
+    app->preview = job_new(NULL, 0, NONE, NULL);
     set_root(app, app->preview);
     app->workspace->options.capture = capture;
     task_start(&app->work, "Analysing", run_switch, finish_loading);

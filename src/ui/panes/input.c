@@ -109,12 +109,8 @@ static void show_help(App *app)
 static void show_evidence(App *app)
 {
     const View *view = app_view(app);
-    if (!view_job(view)->stragglers.count)
-        app_say(app, "The verdict names no culprit; 6 lists the findings, 2 shows the heat map.");
-    else
-        app_show_evidence(app, view->spec.pane == &stragglers_pane && view_row(view)
-                                   ? *(const uint32_t *)view_row(view)
-                                   : 0);
+    bool on_straggler = view->spec.pane == &stragglers_pane && view_row(view);
+    app_show_evidence(app, on_straggler ? *(const uint32_t *)view_row(view) : 0);
 }
 
 static void show_baseline(App *app)

@@ -101,38 +101,46 @@ void app_back(App *app)
         view_free(app->views.items[--app->views.count]);
 }
 
-void app_show_evidence(App *app, size_t index)
+static void show_proof(App *app, Proof proof, Scope scope)
 {
-    const Job *job = app->workspace->job;
-    const Straggler *straggler = &job->stragglers.items[index];
-    const Digest *digest = job->ranks.items[straggler->rank].digest;
-    Scope scope = WHOLE_JOB;
-    scope.rank = straggler->rank;
+    static const struct {
+        const Pane *pane;
+        const char *order;
+        bool of_rank;
+    } views[] = {
+        [PROOF_KERNELS] = {&compare_pane, NULL, true},
+        [PROOF_GAPS] = {&gaps_pane, NULL, true},
+        [PROOF_SPREAD] = {&heatmap_pane, NULL, false},
+        [PROOF_LINKS] = {&links_pane, NULL, false},
+        [PROOF_GROUPS] = {&groups_pane, "over_like_us", false},
+        [PROOF_WAITS] = {&comm_pane, "elapsed_us", true},
+        [PROOF_FILES] = {&capture_pane, NULL, false},
+    };
+    scope = views[proof].of_rank ? scope : WHOLE_JOB;
     scope.ignores_baseline = true;
-    const Pane *pane = &compare_pane;
-    const char *order = NULL;
-    if (straggler->pattern == PATTERN_WANDERING) {
-        scope.one_step = true;
-        scope.step = digest->steps.items[straggler->step].step.id;
-    }
-    if (straggler->cause == CAUSE_HOST && (digest->identity.content & HAS_OPS)) {
-        pane = &gaps_pane;
-    } else if (straggler->cause == CAUSE_NETWORK) {
-        pane = job_has(job, HAS_COMM_TASKS) ? &links_pane : &comm_pane;
-        order = pane == &comm_pane ? "transfer_us" : NULL;
-    } else if (!straggler->replayed) {
-        pane = &comm_pane;
-        order = "peer_wait_us";
-    }
-    ViewSpec spec = view_spec(pane, scope);
-    if (order)
-        spec.sorting.column = table_column(pane->table, order);
+    scope.figure = proof == PROOF_SPREAD ? FIGURE_COMPUTING : scope.figure;
+    ViewSpec spec = view_spec(views[proof].pane, scope);
+    if (views[proof].order)
+        spec.sorting.column = table_column(views[proof].pane->table, views[proof].order);
     app_open(app, spec, OPEN_ABOVE);
 }
 
-static bool is_culprit(const Job *job, uint32_t rank)
+void app_show_evidence(App *app, size_t index)
 {
-    return job_causes_of(job, &job->ranks.items[rank]) & ~(1U << CAUSE_NETWORK);
+    const Verdict *verdict = app->workspace->verdict;
+    const Straggler *straggler = verdict->stragglers.count ? &verdict->stragglers.items[index] : NULL;
+    Scope scope = WHOLE_JOB;
+    scope.rank = straggler ? straggler->rank : verdict->rank;
+    if (straggler && straggler->step != NONE) {
+        scope.one_step = true;
+        scope.step = job_digest(app->workspace->job, scope.rank)->steps.items[straggler->step].step.id;
+    }
+    show_proof(app, straggler ? straggler->proof : verdict->outcome == OUTCOME_HEALTHY ? PROOF_SPREAD : verdict->proof, scope);
+}
+
+static bool is_culprit(const App *app, uint32_t rank)
+{
+    return verdict_causes_of(app->workspace->verdict, &app->workspace->job->ranks.items[rank]) & ~(1U << CAUSE_NETWORK);
 }
 
 static ViewSpec spec_at_op(const View *from, OpRef ref)
@@ -169,7 +177,7 @@ void app_follow_wait(App *app)
     OpRef late = op_follow_wait(job, own, &waiter);
     int32_t id = job->ranks.items[place.rank].id;
     Label wait = duration_text(op_peer_wait(job, waiter));
-    if (!op_peer_wait(job, own) && is_culprit(job, own.rank)) {
+    if (!op_peer_wait(job, own) && is_culprit(app, own.rank)) {
         app_say(
             app,
             "Rank %d arrived last, and is the verdict's culprit: c compares it, i shows its gaps.",

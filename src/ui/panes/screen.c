@@ -1,5 +1,5 @@
 /* What surrounds a pane: breadcrumb, verdict, tabs, notes, footer and key bar. */
-#include "analysis/blame/verdict.h"
+#include "analysis/blame/wording.h"
 #include "ui/panes/app.h"
 #include "ui/panes/list.h"
 #include "ui/panes/panes.h"
@@ -77,17 +77,21 @@ static void draw_title(const App *app, Rect line)
 static void draw_verdict(const App *app, Rect *area)
 {
     const Job *job = app->workspace->job;
-    size_t shown = min_size(job->stragglers.count, area->height > 30 ? 4 : 2);
+    const Verdict *verdict = app->workspace->verdict;
+    size_t shown = min_size(verdict->stragglers.count, area->height > 30 ? 4 : 2);
     Text text = {0};
     for (size_t i = 0; i < shown; i++) {
-        verdict_headline(job, &job->stragglers.items[i], &text);
+        if (i)
+            straggler_headline(job, &verdict->stragglers.items[i], &text);
+        else
+            verdict_headline(job, verdict, &text);
         draw_text(area->y, 1, 1, STYLE_HIGH, glyph(GLYPH_UP));
         draw_paragraph(area, shown == 1 ? 3 : 2, 3, STYLE_BOLD, text.bytes);
         text_clear(&text);
         if (shown == 1 || area->height > 30)
             workspace_explain(app->workspace, i, &text);
-        if (i + 1 == shown && shown < job->stragglers.count)
-            text_addf(&text, " %zu more are under 0, Stragglers.", job->stragglers.count - shown);
+        if (i + 1 == shown && shown < verdict->stragglers.count)
+            text_addf(&text, " %zu more are under 0, Stragglers.", verdict->stragglers.count - shown);
         if (i + 1 == shown)
             text_addf(&text, "%s[v evidence]",
                       text.length && text.bytes[text.length - 1] != ' ' ? " " : "");
@@ -95,13 +99,14 @@ static void draw_verdict(const App *app, Rect *area)
         text_clear(&text);
     }
     if (!shown) {
-        bool healthy = verdict_none(job, &text);
+        bool healthy = verdict->outcome == OUTCOME_HEALTHY;
+        verdict_headline(job, verdict, &text);
         draw_text(area->y, 1, 1, healthy ? STYLE_LOW : STYLE_MEDIUM,
                   healthy ? glyph(GLYPH_FINE) : "?");
         draw_paragraph(area, 3, 3, STYLE_BOLD, text.bytes);
         text_clear(&text);
     }
-    workspace_caveats(app->workspace, &text);
+    workspace_caveat_text(app->workspace, true, &text);
     draw_paragraph(area, 2, 3, STYLE_WAIT, text_string(&text));
     text_free(&text);
 }

@@ -23,7 +23,7 @@ static bool build_capture(Table *table, Error *error)
             rows[kept++] = rows[i];
     table->count = kept;
     Text note = {0};
-    workspace_caveats(table->workspace, &note);
+    workspace_caveat_text(table->workspace, false, &note);
     if (!isnan(job->matched_share))
         text_addf(&note, "%s%s of communication ops are matched across ranks.",
                   note.length ? " " : "", percent_text(job->matched_share).text);

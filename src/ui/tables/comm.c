@@ -10,6 +10,8 @@ enum {
     ELAPSED,
     PEER_WAIT,
     TRANSFER,
+    LIKE_TRANSFER,
+    OVER_LIKE,
     EXPOSED,
     TRANSIT,
     WAIT,
@@ -31,10 +33,14 @@ static int64_t amount_of(const Job *job, OpRef ref, size_t amount)
 {
     const CommOp *op = job_op(job, ref);
     int64_t elapsed = op->end - op->start;
+    uint32_t route = amount == LIKE_TRANSFER || amount == OVER_LIKE ? job_match(job, ref)->route : NONE;
+    int64_t like = route == NONE ? UNKNOWN : job->like_transfers.items[job->routes.items[route].likeness];
     switch (amount) {
     case ELAPSED: return elapsed;
     case PEER_WAIT: return op_peer_wait(job, ref);
     case TRANSFER: return elapsed - op_peer_wait(job, ref);
+    case LIKE_TRANSFER: return like;
+    case OVER_LIKE: return known(like) ? job_match(job, ref)->transfer - like : UNKNOWN;
     case EXPOSED: return op->exposed;
     case TRANSIT: return op->transit;
     case WAIT: return op->wait;
@@ -288,6 +294,8 @@ static const Column group_columns[] = {
      offsetof(GroupRow, count), NULL},
     TIME_COLUMNS,
     TASK_COLUMNS(FIT_80),
+    AMOUNT("like_transfer_us", "Like", TYPE_TIME, FIT_WIDE, LIKE_TRANSFER, "What its transfers take at the median of the job's exchanges of their kind, size and reach."),
+    AMOUNT("over_like_us", "Over like", TYPE_DELTA, FIT_WIDE, OVER_LIKE, "How much longer than that they take."),
 };
 
 const TableDef groups_table = {"groups",

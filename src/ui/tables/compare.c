@@ -89,8 +89,8 @@ static void settle_scope(Table *table)
         return;
     scope->against = AGAINST_PEERS;
     /* When a whole stage is slow, its peers are too. */
-    VEC_EACH (straggler, job->stragglers) {
-        if (straggler->normal_rank != NONE &&
+    VEC_EACH (straggler, table->workspace->verdict->stragglers) {
+        if (straggler->normal_rank != NONE && straggler->pattern != PATTERN_WANDERING &&
             rank_list_has(&straggler->ranks, table_rank(table, scope->rank)->id) &&
             straggler->ranks.count * 2 >
                 job->stages[table_rank(table, scope->rank)->stage].count + 1) {

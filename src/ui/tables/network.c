@@ -1,7 +1,7 @@
 /* The links between ranks, and the clocks of their hosts. */
 #include "ui/tables/tables.h"
 
-#include "analysis/blame/links.h"
+#include "analysis/sync/links.h"
 #include "analysis/sync/clocks.h"
 #include "base/key_index.h"
 
@@ -29,7 +29,8 @@ static bool build_links(Table *table, Error *error)
         LinkRow *row = (LinkRow *)(void *)table->rows + index;
         row->bytes += use->bytes;
         row->time += use->time;
-        row->relative = fmin(row->relative, link_speed(use) / use->usual);
+        if (link_is_timed(use) || link_is_slow(use))
+            row->relative = fmin(row->relative, link_speed(use) / use->usual);
     }
     if (!table->count)
         table->note = intern(content_advice(job->op_count ? HAS_COMM_TASKS : HAS_COMM));
@@ -60,7 +61,7 @@ static const Column link_columns[] = {
      get_speed},
     {"relative", "vs like", TYPE_RATIO, FIT_80,
      "Its speed against the median of links of its type and message size; the lowest over its "
-     "groups.",
+     "groups. Unknown where its transfers also hold waits for a late rank.",
      offsetof(LinkRow, relative), NULL},
     HOST_COLUMN(FIT_80),
 };

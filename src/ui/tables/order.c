@@ -48,6 +48,8 @@ static int64_t key_of(ValueType type, const Value *value)
     if (type == TYPE_TEXT)
         return (int64_t)value->text << COUNTER_BITS |
                (value->numbered ? (value->counter + 1) & INT32_MAX : 0);
+    if (type == TYPE_NAMES)
+        return (int64_t)value->names->count;
     if (type == TYPE_RANKS)
         return value->ranks->count ? value->ranks->items[0] : 0;
     if (type == TYPE_STAMP)
@@ -114,7 +116,7 @@ static void choose_columns(const Table *table, const char *key, size_t key_lengt
         bool wanted =
             key_length ? !strncmp(column->key, key, key_length) : column->fit != FIT_SCRIPTS;
         if (wanted && is_searchable(column->type) &&
-            (column->type <= TYPE_PRIORITY || known(word->number)))
+            (column->type <= TYPE_NAMES || known(word->number)))
             VEC_PUSH(word->columns, column);
     }
 }
@@ -162,15 +164,29 @@ static bool text_has(Query *query, Word *word, const Value *value)
     return strcasestr(query->scratch.bytes, word->text);
 }
 
+static bool value_has(Query *query, Word *word, ValueType type, const Value *value)
+{
+    bool found = false;
+    switch (type) {
+    case TYPE_TEXT:
+    case TYPE_PRIORITY: return text_has(query, word, value);
+    case TYPE_NAMES:
+        VEC_EACH (name, *value->names)
+            found |= text_has(query, word, &(Value){.text = *name});
+        return found;
+    case TYPE_RANKS:
+        for (size_t i = 0; value->ranks && i < value->ranks->count; i++)
+            found |= value->ranks->items[i] == word->number;
+        return found;
+    default: return value->number == word->number;
+    }
+}
+
 static bool row_has(Query *query, Word *word, size_t row)
 {
     VEC_EACH (column, word->columns) {
         Value value = table_value(query->table, row, *column);
-        ValueType type = (*column)->type;
-        if (type <= TYPE_PRIORITY ? text_has(query, word, &value)
-            : type == TYPE_RANKS  ? value.ranks && word->number <= INT32_MAX &&
-                                       rank_list_has(value.ranks, (int32_t)word->number)
-                                 : value.number == word->number)
+        if (value_has(query, word, (*column)->type, &value))
             return true;
     }
     return false;

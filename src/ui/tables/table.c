@@ -141,7 +141,7 @@ Value get_host(const Table *table, const void *row, size_t argument)
 {
     (void)argument;
     const Rank *rank = rank_of_row(table, row);
-    return str_value(rank ? rank->digest->identity.host : 0);
+    return str_value(rank ? table->job->hosts.items[rank->host].name : 0);
 }
 
 Place place_first(const Table *table, const void *row)

@@ -15,6 +15,7 @@ bool value_is_known(ValueType type, const Value *value)
     switch (type) {
     case TYPE_TEXT:
     case TYPE_PRIORITY: return value->text || value->numbered;
+    case TYPE_NAMES: return value->names;
     case TYPE_RANKS: return value->ranks;
     case TYPE_REAL:
     case TYPE_RATIO:
@@ -42,6 +43,10 @@ void value_show(ValueType type, const Value *value, Text *out)
     switch (type) {
     case TYPE_TEXT:
     case TYPE_PRIORITY: show_text(value, out); break;
+    case TYPE_NAMES:
+        VEC_EACH (name, *value->names)
+            text_addf(out, "%s%s", name == value->names->items ? "" : " ", str_text(*name));
+        break;
     case TYPE_RANKS:
         text_add_ranges(out, value->ranks->items, value->ranks->count, MOST_RUNS);
         break;

@@ -8,7 +8,8 @@
 typedef enum {
     TYPE_TEXT,
     TYPE_PRIORITY, /* text, ordered by `number` */
-    TYPE_RANKS,
+    TYPE_NAMES,
+    TYPE_RANKS, /* or any other list of ids */
     TYPE_ID,   /* a number that names something */
     TYPE_RANK, /* an id that may be a guess */
     TYPE_STEP, /* an id, unknown for unmarked work */
@@ -32,6 +33,7 @@ typedef struct {
         double real; /* or NAN */
         int64_t since;
         const RankList *ranks;
+        const Names *names;
         const Breakdown *breakdown;
         struct {
             int32_t counter, iteration; /* follow `text` if `numbered` */

@@ -1,7 +1,7 @@
 /* The stragglers, the advisor's findings, and its rules. */
 #include "ui/tables/tables.h"
 
-#include "analysis/blame/verdict.h"
+#include "analysis/blame/wording.h"
 
 static bool concerns_scope(const Table *table, const RankList *ranks)
 {
@@ -12,18 +12,18 @@ static bool concerns_scope(const Table *table, const RankList *ranks)
 
 static const Straggler *straggler_of(const Table *table, const void *row)
 {
-    return &table->job->stragglers.items[*(const uint32_t *)row];
+    return &table->workspace->verdict->stragglers.items[*(const uint32_t *)row];
 }
 
 static bool build_stragglers(Table *table, Error *error)
 {
     (void)error;
-    for (uint32_t i = 0; i < table->job->stragglers.count; i++)
-        if (concerns_scope(table, &table->job->stragglers.items[i].ranks))
+    for (uint32_t i = 0; i < table->workspace->verdict->stragglers.count; i++)
+        if (concerns_scope(table, &table->workspace->verdict->stragglers.items[i].ranks))
             table_add(table, &i);
-    if (!table->job->stragglers.count) {
+    if (!table->workspace->verdict->stragglers.count) {
         Text note = {0};
-        verdict_none(table->job, &note);
+        verdict_headline(table->job, table->workspace->verdict, &note);
         table->note = text_finish(&note);
     }
     return true;
@@ -31,7 +31,7 @@ static bool build_stragglers(Table *table, Error *error)
 
 static void describe_straggler(const Table *table, const void *row, Text *text)
 {
-    verdict_headline(table->job, straggler_of(table, row), text);
+    straggler_headline(table->job, straggler_of(table, row), text);
     text_add(text, " ");
     workspace_explain(table->workspace, *(const uint32_t *)row, text);
     while (text->bytes[text->length - 1] == ' ')
@@ -40,6 +40,8 @@ static void describe_straggler(const Table *table, const void *row, Text *text)
 
 enum {
     RANKS,
+    HOSTS,
+    DEVICES,
     CAUSE,
     GUESSED,
     PATTERN,
@@ -61,6 +63,8 @@ static Value get_straggler(const Table *table, const void *row, size_t field)
     Text summary = {0};
     switch (field) {
     case RANKS: return (Value){.ranks = &straggler->ranks};
+    case HOSTS: return (Value){.names = &straggler->hosts};
+    case DEVICES: return (Value){.ranks = &straggler->devices};
     case CAUSE: return str_value(intern(cause_name(straggler->cause)));
     case GUESSED: return number_value(straggler->cause_guessed);
     case PATTERN: return str_value(intern(pattern_name(straggler->pattern)));
@@ -69,7 +73,7 @@ static Value get_straggler(const Table *table, const void *row, size_t field)
     case ALONE: return number_value(straggler->saving_alone);
     case METHOD: return str_value(intern(straggler->replayed ? "replay" : "waits"));
     case REPLAY_ERROR:
-        return real_value(straggler->replayed ? table->job->replay_error : ratio_of(0, 0));
+        return real_value(straggler->replayed ? table->workspace->verdict->replay_error : ratio_of(0, 0));
     default: describe_straggler(table, row, &summary); return str_value(text_finish(&summary));
     }
 }
@@ -89,7 +93,7 @@ static const Column straggler_columns[] = {
     {"cause_guessed", "Guess", TYPE_FLAG, FIT_80,
      "Whether the cause rests on a pattern rather than on shapes.", GUESSED, get_straggler},
     {"pattern", "Pattern", TYPE_TEXT, FIT_80,
-     "rank, ranks, host, replica, stage, link, or wandering (a different rank each step).", PATTERN,
+     "rank, ranks, host, replica, stage, link, or wandering (a different rank each time).", PATTERN,
      get_straggler},
     {"saving_us", "Saving", TYPE_TIME, FIT_ALWAYS,
      "Step time saved with it made normal. Culprits that mask each other share what fixing all "
@@ -103,9 +107,11 @@ static const Column straggler_columns[] = {
      "for it, an upper bound.",
      METHOD, get_straggler},
     {"replay_error", "Replay error", TYPE_RATIO, FIT_80,
-     "How far a replay with nothing changed misses the recorded time.", REPLAY_ERROR,
+     "How far the job, rebuilt from each rank's work and the transfer times of like exchanges, misses the recorded step.", REPLAY_ERROR,
      get_straggler},
     {"summary", "Summary", TYPE_TEXT, FIT_WIDEST, "The verdict in words.", SUMMARY, get_straggler},
+    {"hosts", "Hosts", TYPE_NAMES, FIT_WIDE, "The hosts of these ranks, each once. They are not at fault where the cause is workload.", HOSTS, get_straggler},
+    {"devices", "Devices", TYPE_RANKS, FIT_SCRIPTS, "Each rank's device number on its host, in the order of the ranks; empty unless all are known.", DEVICES, get_straggler},
 };
 
 const TableDef stragglers_table = {"stragglers",
@@ -229,7 +235,7 @@ static bool build_rules(Table *table, Error *error)
         RuleRow *row =
             table_add(table, &(RuleRow){intern(rule->id), list_needs(rule->needs),
                                         intern(rule->trigger), intern(rule->cost), 0, 0});
-        const Outcome *outcome = advice ? &advice->outcomes[i] : NULL;
+        const RuleOutcome *outcome = advice ? &advice->outcomes[i] : NULL;
         if (!outcome)
             continue;
         bool none = outcome->ranks_lacking == table->job->ranks.count;

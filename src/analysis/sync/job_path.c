@@ -1,6 +1,5 @@
 /* The job's critical path: back from the rank that finishes last, crossing to the last arriver
  * wherever the path runs through a wait. */
-#include "analysis/blame/blame.h"
 #include "analysis/sync/sync.h"
 
 typedef struct {
@@ -25,8 +24,7 @@ static uint32_t step_of_beat(const Digest *digest, uint32_t beat)
 static void add_work(Walker *walker, int64_t end)
 {
     const Digest *digest = walker->job->ranks.items[walker->rank].digest;
-    int64_t start =
-        walker->beat ? beat_time(digest, &digest->beats.items[walker->beat - 1]) : digest->origin;
+    int64_t start = beat_start(digest, walker->beat);
     PathSpan span = {walker->rank, step_of_beat(digest, walker->beat), NONE, start, end};
     PathSpan *later = walker->job->path.count ? &VEC_LAST(walker->job->path) : NULL;
     if (later && later->op == NONE && later->rank == span.rank && later->step == span.step &&
@@ -63,6 +61,19 @@ static bool cross_exchange(Walker *walker, OpRef ref, bool *crossed)
     }
 }
 
+/* Moves to the rank that came last to a barrier, and returns when that rank released it. */
+static int64_t cross_barrier(Walker *walker, const Barrier *barrier)
+{
+    const Job *job = walker->job;
+    const Arrival *last = &job->arrivals.items[barrier->first];
+    while (last->wait)
+        last++;
+    const Pause *pause = &job_digest(job, last->rank)->pauses.items[last->pause];
+    walker->rank = last->rank;
+    walker->beat = pause->beat;
+    return min64(pause->end, pause->start + barrier->shared);
+}
+
 static uint32_t last_to_finish(const Job *job)
 {
     uint32_t last = NONE;
@@ -87,7 +98,7 @@ void job_path_find(Job *job)
     if (walker.rank == NONE)
         return;
     walker.beat = (uint32_t)job->ranks.items[walker.rank].digest->beats.count - 1;
-    bool *crossed = NEW(bool, job->matches.count);
+    bool *crossed = NEW(bool, job->matches.count + job->barriers.count);
     for (;;) {
         const Digest *digest = job->ranks.items[walker.rank].digest;
         const Beat *beat = &digest->beats.items[walker.beat];
@@ -96,7 +107,13 @@ void job_path_find(Job *job)
                 break;
             continue;
         }
-        add_work(&walker, beat_time(digest, beat));
+        const Barrier *barrier = beat_barrier(job, &job->ranks.items[walker.rank], beat);
+        bool *barrier_crossed = barrier ? &crossed[job->matches.count + (size_t)(barrier - job->barriers.items)] : NULL;
+        if (barrier && *barrier_crossed)
+            break;
+        if (barrier)
+            *barrier_crossed = true;
+        add_work(&walker, barrier ? cross_barrier(&walker, barrier) : beat_time(digest, beat));
         if (!walker.beat--)
             break;
     }

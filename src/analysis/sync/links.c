@@ -1,6 +1,6 @@
-#include "analysis/blame/links.h"
+#include "analysis/sync/links.h"
 
-#include "analysis/sync/pairing.h"
+#include "analysis/sync/sync.h"
 #include "base/key_index.h"
 
 #include <math.h>
@@ -8,14 +8,58 @@
 /* Smaller transfers measure latency, not bandwidth. */
 enum { LEAST_TRANSFER_BYTES = 64 << 10, LEAST_LINKS = 3 };
 
+static bool is_chosen(const Job *job, const Rank *rank, uint32_t step, const Selection *steps)
+{
+    return job_step(job, rank, step)->slot != NONE && selection_has(steps, rank->digest->steps.items[step].step.id);
+}
+
+/* The part of an op's transfers that came before the last arrival: its wait, less what its own tasks
+ * show of that outside the transfers. */
+static int64_t early_transit(const Job *job, OpRef ref)
+{
+    const CommOp *op = job_op(job, ref);
+    int64_t wait = op_peer_wait(job, ref);
+    const Match *match = job_match(job, ref);
+    if (!match_is_whole(job, match)) /* the last arrival was not seen */
+        wait += (int64_t)match->outside;
+    return clamp64(wait - op->sync, 0, op->transit);
+}
+
+static void note_early_time(const Job *job, uint32_t index, const Selection *steps, LinkUse *uses, size_t count)
+{
+    typedef struct {
+        double early, all;
+    } Times;
+    const Rank *rank = &job->ranks.items[index];
+    const Communication *comm = &rank->digest->comm;
+    Times(*times)[FABRIC_COUNT] = xcalloc(comm->groups.count, sizeof *times);
+    for (OpRef ref = {index, 0}; count && ref.op < comm->ops.count; ref.op++) {
+        const CommOp *op = job_op(job, ref);
+        if (op->transit <= 0 || !known(op->sync) || !is_chosen(job, rank, op->step, steps))
+            continue;
+        double share = ratio_of(early_transit(job, ref), op->transit);
+        for (Fabric fabric = 0; fabric < FABRIC_COUNT; fabric++) {
+            times[site_of(comm, op)->group][fabric].early += share * (double)op->moving[fabric];
+            times[site_of(comm, op)->group][fabric].all += (double)op->moving[fabric];
+        }
+    }
+    for (uint32_t group = 0; group < comm->groups.count; group++) {
+        for (LinkUse *use = uses; use < uses + count; use++) {
+            Times own = times[group][fabric_of(use->link)];
+            if (job_group(job, index, group) == &job->groups.items[use->group] && own.all > 0)
+                use->early = rounded((double)use->time * own.early / own.all);
+        }
+    }
+    free(times);
+}
+
 static void add_rank_links(const Job *job, uint32_t index, const Selection *steps, LinkUses *uses)
 {
     const Rank *rank = &job->ranks.items[index];
     size_t before = uses->count;
     KeyIndex keys = {0};
     VEC_EACH (total, rank->digest->comm.links) {
-        if (job_step(job, rank, total->step)->slot == NONE ||
-            !selection_has(steps, rank->digest->steps.items[total->step].step.id))
+        if (!is_chosen(job, rank, total->step, steps))
             continue;
         const Group *group = job_group(job, index, total->group);
         LinkUse key = {index, (uint32_t)(group - job->groups.items), member_id(group, total->peer),
@@ -28,6 +72,8 @@ static void add_rank_links(const Job *job, uint32_t index, const Selection *step
         uses->items[at].transfers += total->transfers;
     }
     key_index_free(&keys);
+    if (uses->count > before)
+        note_early_time(job, index, steps, uses->items + before, uses->count - before);
 }
 
 /* Links are alike if they have one type and carry messages within a factor of two. A collective
@@ -58,15 +104,14 @@ LinkUses links_measure(const Job *job, const Selection *steps)
     }
     free(networked);
     sort_keys(order, uses.count);
-    for (size_t first = FIRST_FROM(order, uses.count, key, 0), count = 0; first < uses.count;
-         first += count) {
-        for (count = 0; first + count < uses.count && order[first + count].key == order[first].key;
-             count++)
-            speeds[count] =
-                rounded(link_speed(&uses.items[order[first + count].index]) * SPEED_SCALE);
-        double usual = (double)select_nth(speeds, count, count / 2) / SPEED_SCALE;
-        for (size_t i = 0; count >= LEAST_LINKS && i < count; i++)
-            uses.items[order[first + i].index].usual = usual;
+    for (size_t first = FIRST_FROM(order, uses.count, key, 0), end = first; first < uses.count; first = end) {
+        size_t timed = 0;
+        for (; end < uses.count && order[end].key == order[first].key; end++)
+            if (link_is_timed(&uses.items[order[end].index]))
+                speeds[timed++] = rounded(link_speed(&uses.items[order[end].index]) * SPEED_SCALE);
+        double usual = timed >= LEAST_LINKS ? (double)select_nth(speeds, timed, timed / 2) / SPEED_SCALE : (double)NAN;
+        for (size_t i = first; i < end; i++)
+            uses.items[order[i].index].usual = usual;
     }
     free(order);
     free(speeds);
@@ -77,7 +122,7 @@ static bool uses_link(const Job *job, const LinkUse *use, OpRef ref)
 {
     const CommOp *op = job_op(job, ref);
     return job_op_group(job, ref) == &job->groups.items[use->group] &&
-           job_step(job, &job->ranks.items[ref.rank], op->step)->slot != NONE &&
+           job_match(job, ref)->slot != NONE &&
            op->moved[fabric_of(use->link)] > 0 &&
            (op->peer == PEER_SEVERAL || op_peer(job, ref) == use->peer);
 }
@@ -88,7 +133,7 @@ int64_t link_fix(const Job *job, const LinkUse *use, float *gains)
     int64_t transfers = 0;
     for (OpRef ref = {use->rank, 0}; ref.op < count; ref.op++)
         transfers += uses_link(job, use, ref) ? job_match(job, ref)->transfer : 0;
-    double share = (1 - link_speed(use) / use->usual) * fmin(1, ratio_of(use->time, transfers));
+    double share = (1 - link_speed(use) / use->usual) * fmin(1, ratio_of(use->time - use->early, transfers));
     for (OpRef ref = {use->rank, 0}; ref.op < count; ref.op++) {
         float *gain = &gains[*job_match_slot(job, ref)];
         if (uses_link(job, use, ref))

@@ -1,0 +1,44 @@
+#include "analysis/analyse.h"
+
+#include "analysis/blame/blame.h"
+#include "analysis/sync/replay.h"
+#include "analysis/sync/sync.h"
+
+/* Delays are shown among the other figures of each step. */
+static void record_delays(Job *job, const Verdict *verdict)
+{
+    size_t slots = job->step_ids.count;
+    VEC_EACH (rank, job->ranks) {
+        const int64_t *delays = verdict->delays + rank_index(job, rank) * slots;
+        int64_t total = UNKNOWN;
+        for (size_t slot = 0; slot < slots; slot++)
+            add_known(&total, delays[slot]);
+        for (size_t i = 0; known(total) && i < rank->digest->steps.count; i++) {
+            RankStep *step = job_step(job, rank, i);
+            if (step->slot != NONE)
+                step->time.of[FIGURE_DELAY] = rank->steps_borrowed ? rounded((double)step->weight * ratio_of(total, (int64_t)slots)) : delays[step->slot];
+        }
+    }
+}
+
+Job *analyse(const File *files, size_t file_count, uint32_t capture, const Selection *steps,
+             Verdict **verdict)
+{
+    Job *job = job_new(files, file_count, capture, steps);
+    groups_find(job);
+    layout_find(job);
+    matches_find(job);
+    waits_split(job);
+    window_find(job, steps);
+    losses_find(job);
+    barriers_find(job);
+    routes_find(job);
+    outside_waits_find(job);
+    replay_prepare(job);
+    job_path_find(job);
+    job_take_means(job);
+    *verdict = verdict_find(job);
+    record_delays(job, *verdict);
+    job_take_means(job);
+    return job;
+}

@@ -1,0 +1,301 @@
+/* From ranks that stand out to sets with one fault. A set gets its cause before it is joined with
+ * others, and its label (host, replica, stage) only at the end. */
+#include "analysis/blame/suspect.h"
+#include "analysis/blame/thresholds.h"
+#include "base/key_index.h"
+
+#include <math.h>
+
+/* Ranks that can share a fault. */
+typedef enum { UNIT_HOST, UNIT_REPLICA, UNIT_STAGE, UNIT_SHARDS, UNIT_RANK } UnitKind;
+
+typedef struct {
+    int64_t order; /* largest first */
+    Indices ranks;
+} Unit;
+
+typedef VEC(Unit) Units;
+
+static uint64_t unit_key(const Job *job, uint32_t index, UnitKind kind)
+{
+    const Rank *rank = &job->ranks.items[index];
+    switch (kind) {
+    case UNIT_HOST: return job->hosts.items[rank->host].known ? rank->host : ~(uint64_t)index;
+    case UNIT_REPLICA: return rank->replica;
+    case UNIT_STAGE: return rank->stage;
+    case UNIT_SHARDS: return (uint64_t)rank->replica << 32 | rank->stage; /* of one set of layers */
+    default: return index;
+    }
+}
+
+static bool is_unit(const Job *job, const Indices *ranks, UnitKind kind)
+{
+    uint64_t key = unit_key(job, ranks->items[0], kind);
+    size_t size = 0;
+    for (uint32_t rank = 0; rank < job->ranks.count; rank++)
+        size += unit_key(job, rank, kind) == key;
+    VEC_EACH (rank, *ranks)
+        if (unit_key(job, *rank, kind) != key)
+            return false;
+    return size == ranks->count && size < job->ranks.count;
+}
+
+Pattern pattern_of(const Job *job, const Indices *ranks, Cause cause)
+{
+    bool is_workload = cause == CAUSE_WORKLOAD;
+    if (ranks->count == 1 && !is_workload)
+        return PATTERN_RANK;
+    if (!is_workload && is_unit(job, ranks, UNIT_HOST))
+        return PATTERN_HOST;
+    if (is_unit(job, ranks, UNIT_STAGE))
+        return PATTERN_STAGE;
+    if (ranks->count == 1)
+        return PATTERN_RANK;
+    return is_unit(job, ranks, UNIT_REPLICA) ? PATTERN_REPLICA : PATTERN_RANKS;
+}
+
+static void add_units(const Job *job, UnitKind kind, Units *units)
+{
+    KeyIndex keys = {0};
+    size_t before = units->count;
+    for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
+        uint64_t key = unit_key(job, rank, kind);
+        size_t index = before + key_index_add(&keys, &key, sizeof key);
+        if (index == units->count)
+            VEC_PUSH(*units, (Unit){0});
+        VEC_PUSH(units->items[index].ranks, rank);
+        units->items[index].order--;
+    }
+    key_index_free(&keys);
+}
+
+/* One of the two comparisons: ranks against their peers, or stages against each other. */
+typedef struct {
+    const Work *work;
+    const Excess *excesses;
+    bool of_stages;
+    bool *taken; /* per rank */
+} Level;
+
+/* A shared fault slows all alike: by one factor in compute, or in the pace of launches. */
+static double strength(const Level *level, uint32_t rank, TimeKind kind)
+{
+    const Excess *excess = &level->excesses[rank];
+    if (kind == TIME_COMPUTE)
+        return ratio_of(excess->amount[kind], excess->usual_compute);
+    int64_t pace = job_digest(level->work->job, rank)->launch_pace;
+    return known(pace) ? (double)pace : 1;
+}
+
+/* A unit is suspect as a whole if one member stands out and every other leans the same way. */
+static bool is_suspect(const Level *level, const Indices *ranks, TimeKind kind)
+{
+    const Job *job = level->work->job;
+    double strongest = 0;
+    VEC_EACH (rank, *ranks)
+        if (level->excesses[*rank].stands_out && level->excesses[*rank].kind == kind)
+            strongest = fmax(strongest, strength(level, *rank, kind));
+    VEC_EACH (rank, *ranks)
+        if (level->taken[*rank] || !job_digest(job, *rank)->comm.ops.count || !level->excesses[*rank].leans[kind] ||
+            strength(level, *rank, kind) * LIKE_FACTOR * LIKE_FACTOR < strongest)
+            return false;
+    return strongest > 0 && ranks->count < job->ranks.count;
+}
+
+static int64_t amount_in(const Level *level, uint32_t rank, size_t slot, TimeKind kind)
+{
+    if (level->of_stages)
+        return stage_excess(level->work, level->work->job->ranks.items[rank].stage, slot, kind);
+    return kind == TIME_IDLE ? idle_event(level->work, rank, slot) : max64(0, cell_excess(level->work, rank, slot, kind));
+}
+
+/* Its ranks lie one after the other on the critical path at most once for each stage. */
+static Suspect suspect_from(const Level *level, const Indices *ranks, TimeKind kind)
+{
+    const Job *job = level->work->job;
+    Suspect suspect = suspect_new(job);
+    suspect.kind = kind;
+    int64_t *by_stage = NEW(int64_t, job->stage_count);
+    int64_t worst = -1;
+    VEC_EACH (rank, *ranks) {
+        const Excess *excess = &level->excesses[*rank];
+        uint32_t stage = job->ranks.items[*rank].stage;
+        level->taken[*rank] = true;
+        Indices *members = level->of_stages ? &suspect.like_stages : &suspect.like_peers;
+        VEC_PUSH(*members, *rank);
+        for (size_t slot = 0; (!level->of_stages || !by_stage[stage]) && slot < level->work->slots; slot++)
+            suspect.amounts[slot] = max64(suspect.amounts[slot], amount_in(level, *rank, slot, kind));
+        suspect.bound += max64(0, excess->amount[kind] - by_stage[stage]);
+        by_stage[stage] = max64(by_stage[stage], excess->amount[kind]);
+        bool is_typical = level->of_stages && rank_normal(level->work, *rank, 0)->example == *rank;
+        if (excess->amount[kind] + is_typical > worst) {
+            worst = excess->amount[kind] + is_typical;
+            suspect.culprit.rank = *rank;
+            suspect.culprit.normal_rank = excess->normal_rank;
+        }
+    }
+    free(by_stage);
+    return suspect;
+}
+
+static void add_suspects(Level level, Suspects *suspects)
+{
+    const Job *job = level.work->job;
+    bool any = false;
+    for (size_t rank = 0; rank < job->ranks.count; rank++)
+        any |= level.excesses[rank].stands_out;
+    if (!any)
+        return;
+    Units units = {0};
+    add_units(job, UNIT_HOST, &units);
+    add_units(job, level.of_stages ? UNIT_STAGE : UNIT_REPLICA, &units);
+    if (!level.of_stages) {
+        add_units(job, UNIT_SHARDS, &units);
+        add_units(job, UNIT_RANK, &units);
+    }
+    VEC_SORT_BY(units, order);
+    level.taken = NEW(bool, job->ranks.count);
+    VEC_EACH (unit, units) {
+        bool is_stage = level.of_stages && is_unit(job, &unit->ranks, UNIT_STAGE);
+        /* A stage's extra compute is no matter of its hosts, but a slow host can hide in a bubble. */
+        for (TimeKind kind = level.of_stages && !is_stage ? TIME_IDLE : 0; kind < TIME_KINDS; kind++)
+            if (is_suspect(&level, &unit->ranks, kind))
+                VEC_PUSH(*suspects, suspect_from(&level, &unit->ranks, kind));
+        VEC_FREE(unit->ranks);
+    }
+    free(level.taken);
+    VEC_FREE(units);
+}
+
+static bool is_occasional(const Suspect *suspect, size_t slots)
+{
+    return suspect->amounts && (double)suspect_steps_shown(suspect, slots) < MOST_SHARE * (double)slots;
+}
+
+static int64_t peak_of(const Suspect *suspect, size_t slots)
+{
+    int64_t peak = 0;
+    for (size_t slot = 0; slot < slots; slot++)
+        peak = max64(peak, suspect->amounts[slot]);
+    return peak;
+}
+
+/* The occasional suspects of one kind, if they take turns: no step shows them all, and none has most
+ * of their time. Those far below the worst are noise. */
+static Indices find_turns(const Job *job, const Suspects *suspects, TimeKind kind)
+{
+    size_t slots = job->step_ids.count;
+    int64_t least = step_share(job, NAMED_SHARE);
+    VEC_EACH (suspect, *suspects)
+        if (suspect->kind == kind && is_occasional(suspect, slots))
+            least = max64(least, peak_of(suspect, slots) / LIKE_FACTOR / LIKE_FACTOR);
+    Indices turns = {0};
+    size_t *shown = NEW(size_t, slots);
+    int64_t total = 0;
+    int64_t largest = 0;
+    for (uint32_t i = 0; i < suspects->count; i++) {
+        const Suspect *suspect = &suspects->items[i];
+        if (suspect->kind != kind || !is_occasional(suspect, slots) || peak_of(suspect, slots) < least)
+            continue;
+        VEC_PUSH(turns, i);
+        total += suspect->bound;
+        largest = max64(largest, suspect->bound);
+        for (size_t slot = 0; slot < slots; slot++)
+            shown[slot] += suspect->amounts[slot] >= least;
+    }
+    for (size_t slot = 0; slot < slots; slot++)
+        if (shown[slot] == turns.count || ratio_of(largest, total) > MOST_SHARE)
+            turns.count = 0;
+    free(shown);
+    return turns;
+}
+
+/* Pauses that move from rank to rank are one fault. Compute that does is left to uneven.c. */
+static void join_wanderers(const Job *job, Suspects *suspects, TimeKind kind)
+{
+    Indices turns = find_turns(job, suspects, kind);
+    for (size_t i = 0; i < turns.count; i++) {
+        Suspect *first = &suspects->items[turns.items[0]];
+        Suspect *other = &suspects->items[turns.items[i]];
+        if (kind == TIME_COMPUTE) {
+            suspect_free(other);
+        } else if (i) {
+            first->culprit.pattern = PATTERN_WANDERING;
+            first->bound += other->bound;
+            suspect_absorb(first, other, job->step_ids.count);
+        }
+    }
+    VEC_FREE(turns);
+    suspects_compact(suspects);
+}
+
+/* The host of all of a suspect's ranks, or NONE. */
+static uint32_t host_of(const Job *job, const Suspect *suspect)
+{
+    Indices members = suspect_members(suspect);
+    uint32_t host = job->ranks.items[suspect->culprit.rank].host;
+    VEC_EACH (rank, members)
+        host = on_one_host(job, *rank, suspect->culprit.rank) ? host : NONE;
+    VEC_FREE(members);
+    return job->hosts.count > 1 ? host : NONE;
+}
+
+/* `other` has the smaller bound. A slow host that holds a whole stage and part of another shows in
+ * both comparisons, and with any amounts. */
+static bool have_one_fault(const Job *job, const Suspect *suspect, const Suspect *other)
+{
+    const Straggler *a = &suspect->culprit;
+    const Straggler *b = &other->culprit;
+    size_t slots = job->step_ids.count;
+    if (a->cause != b->cause || a->throttled != b->throttled || a->pattern == PATTERN_WANDERING || b->pattern == PATTERN_WANDERING)
+        return false;
+    if (!suspect->like_stages.count != !other->like_stages.count)
+        return a->cause != CAUSE_WORKLOAD && host_of(job, suspect) != NONE && host_of(job, suspect) == host_of(job, other);
+    return other->bound * LIKE_FACTOR >= suspect->bound && a->cause_guessed == b->cause_guessed &&
+           is_occasional(suspect, slots) == is_occasional(other, slots);
+}
+
+static int larger_bound_first(const void *a, const void *b)
+{
+    const Suspect *first = a;
+    const Suspect *second = b;
+    if (first->bound != second->bound)
+        return first->bound > second->bound ? -1 : 1;
+    return (first->culprit.rank > second->culprit.rank) - (first->culprit.rank < second->culprit.rank);
+}
+
+static void sort_by_bound(Suspects *suspects)
+{
+    if (suspects->count)
+        qsort(suspects->items, suspects->count, sizeof(Suspect), larger_bound_first);
+}
+
+static void join_like_faults(const Job *job, Suspects *suspects)
+{
+    for (Suspect *suspect = suspects->items; suspect && suspect < suspects->items + suspects->count; suspect++)
+        for (Suspect *other = suspect + 1; suspect->amounts && other < suspects->items + suspects->count; other++)
+            if (other->amounts && have_one_fault(job, suspect, other))
+                suspect_absorb(suspect, other, job->step_ids.count);
+    suspects_compact(suspects);
+}
+
+void suspects_of_work(const Work *work, const Excess *over_peers, Suspects *suspects)
+{
+    const Job *job = work->job;
+    add_suspects((Level){.work = work, .excesses = over_peers}, suspects);
+    sort_by_bound(suspects);
+    for (TimeKind kind = 0; kind < TIME_KINDS; kind++)
+        join_wanderers(job, suspects, kind);
+    Excess *over_stages = excess_over_stages(work);
+    add_suspects((Level){.work = work, .excesses = over_stages, .of_stages = true}, suspects);
+    free(over_stages);
+    VEC_EACH (suspect, *suspects) {
+        if (suspect->bound < step_share(job, NAMED_SHARE * MOST_SHARE))
+            suspect_free(suspect);
+        else
+            suspect_explain(work, suspect);
+    }
+    suspects_compact(suspects);
+    sort_by_bound(suspects);
+    join_like_faults(job, suspects);
+}

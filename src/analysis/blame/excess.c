@@ -1,0 +1,224 @@
+#include "analysis/blame/excess.h"
+
+#include "analysis/blame/thresholds.h"
+#include "analysis/sync/links.h"
+
+#include <math.h>
+
+/* Steps are cut into parts, about one for each micro-batch, until there are this many. */
+enum { LEAST_PARTS = 8 };
+
+/* Compute time by rank and part, for one stage. */
+typedef struct {
+    size_t count;
+    double *of;    /* per rank of the stage and part */
+    double *usual; /* per part */
+} Parts;
+
+static void add_step_parts(const Work *work, const Indices *stage, size_t slot, Parts *parts)
+{
+    size_t per_step = parts->count / work->slots;
+    const Normal *normal = rank_normal(work, stage->items[0], slot);
+    double whole = 1;
+    for (size_t leg = 0; leg < normal->leg_count; leg++)
+        whole += (double)normal->legs[leg].of[TIME_COMPUTE];
+    for (size_t i = 0; i < stage->count; i++) {
+        const Cell *cell = work_cell(work, stage->items[i], slot);
+        double *own = parts->of + i * parts->count + slot * per_step;
+        bool aligned = cell->leg_count == normal->leg_count;
+        double done = 0;
+        for (size_t leg = 0; leg < cell->leg_count; leg++) {
+            double length = (double)(aligned && whole > 1 ? normal->legs : cell->legs)[leg].of[TIME_COMPUTE];
+            double position = (done + length / 2) / (aligned && whole > 1 ? whole : (double)cell->of[TIME_COMPUTE] + 1);
+            own[min_size((size_t)(position * (double)per_step), per_step - 1)] += (double)cell->legs[leg].of[TIME_COMPUTE];
+            done += length;
+        }
+    }
+}
+
+static Parts cut_into_parts(const Work *work, const Indices *stage)
+{
+    size_t count = work->slots * ((LEAST_PARTS + work->slots - 1) / work->slots);
+    Parts parts = {count, NEW(double, stage->count * count), NEW(double, count)};
+    for (size_t slot = 0; slot < work->slots; slot++)
+        add_step_parts(work, stage, slot, &parts);
+    Readings readings = {0};
+    for (size_t part = 0; part < count; part++) {
+        for (size_t i = 0; i < stage->count; i++)
+            VEC_PUSH(readings, (Reading){work->job->ranks.items[stage->items[i]].host, rounded(parts.of[i * count + part])});
+        parts.usual[part] = (double)baseline_of(&readings).usual;
+    }
+    VEC_FREE(readings);
+    return parts;
+}
+
+/* The standard error of a rank's compute per step: how much its parts vary once a steady slowdown is
+ * taken out. A slow device has a small one; random sequence lengths give a large one. */
+static int64_t standard_error(const Work *work, const Parts *parts, size_t member)
+{
+    const double *own = parts->of + member * parts->count;
+    double total = 0;
+    double usual = 0;
+    double filled = 0;
+    for (size_t part = 0; part < parts->count; part++) {
+        total += own[part];
+        usual += parts->usual[part];
+        filled += parts->usual[part] > 0;
+    }
+    double squares = 0;
+    for (size_t part = 0; filled > 1 && part < parts->count; part++)
+        squares += pow(own[part] - parts->usual[part] * total / usual, 2) * filled / (filled - 1);
+    return rounded(sqrt(squares) / (double)work->slots);
+}
+
+int64_t idle_event(const Work *work, uint32_t rank, size_t slot)
+{
+    int64_t excess = cell_excess(work, rank, slot, TIME_IDLE);
+    return excess > step_share(work->job, CANDIDATE_SHARE) && excess > baseline_margin(rank_normal(work, rank, slot)->of[TIME_IDLE], 0) &&
+           work_cell(work, rank, slot)->of[TIME_IDLE] > rounded((1 + IDLE_MARGIN) * (double)rank_normal(work, rank, slot)->of[TIME_IDLE].usual) ? excess : 0;
+}
+
+static Excess sum_excess(const Work *work, uint32_t rank)
+{
+    Excess excess = {.normal_rank = NONE};
+    int64_t slots = (int64_t)work->slots;
+    for (size_t slot = 0; slot < work->slots; slot++) {
+        const Normal *normal = rank_normal(work, rank, slot);
+        if (!work_cell(work, rank, slot)->leg_count)
+            continue;
+        excess.amount[TIME_COMPUTE] += cell_excess(work, rank, slot, TIME_COMPUTE) / slots;
+        excess.amount[TIME_IDLE] += idle_event(work, rank, slot) / slots;
+        excess.usual_compute += normal->of[TIME_COMPUTE].usual / slots;
+        excess.normal_rank = normal->example != rank ? normal->example : excess.normal_rank;
+    }
+    return excess;
+}
+
+typedef struct {
+    const Work *work;
+    Excess *excesses;
+} Comparison;
+
+/* More compute is beyond chance if it is steady over the rank's own parts, or else far above what
+ * the parts of the other ranks vary by. */
+static void compare_stage(void *context, size_t index)
+{
+    const Comparison *comparison = context;
+    const Work *work = comparison->work;
+    const Job *job = work->job;
+    const Indices *stage = &job->stages[index];
+    if (!stage->count)
+        return;
+    Parts parts = cut_into_parts(work, stage);
+    Readings amounts = {0};
+    Readings errors = {0};
+    for (size_t i = 0; i < stage->count; i++) {
+        uint32_t rank = stage->items[i];
+        comparison->excesses[rank] = sum_excess(work, rank);
+        VEC_PUSH(amounts, (Reading){job->ranks.items[rank].host, comparison->excesses[rank].amount[TIME_COMPUTE]});
+        VEC_PUSH(errors, (Reading){job->ranks.items[rank].host, standard_error(work, &parts, i)});
+    }
+    Baseline amount = baseline_of(&amounts);
+    int64_t others_error = baseline_of(&errors).usual * LIKE_FACTOR * LIKE_FACTOR;
+    for (size_t i = 0; i < stage->count; i++) {
+        Excess *excess = &comparison->excesses[stage->items[i]];
+        int64_t compute = excess->amount[TIME_COMPUTE] -= amount.usual;
+        int64_t margin = baseline_margin((Baseline){excess->usual_compute, amount.spread}, COMPUTE_MARGIN);
+        bool computes_more = compute > margin && compute > SPREADS * min64(standard_error(work, &parts, i), others_error);
+        excess->kind = excess->amount[TIME_IDLE] > (computes_more ? compute : 0) ? TIME_IDLE : TIME_COMPUTE;
+        excess->stands_out = computes_more || excess->amount[TIME_IDLE];
+        excess->leans[TIME_COMPUTE] = compute > margin / 2;
+        excess->leans[TIME_IDLE] = excess->amount[TIME_IDLE];
+    }
+    VEC_FREE(amounts);
+    VEC_FREE(errors);
+    free(parts.of);
+    free(parts.usual);
+}
+
+/* A slow CPU shows in the pace of launches even where a bubble hides it from the device. */
+static void mark_slow_launchers(const Job *job, Excess *excesses)
+{
+    Readings paces = {0};
+    VEC_EACH (rank, job->ranks)
+        if (known(rank->digest->launch_pace))
+            VEC_PUSH(paces, (Reading){rank->host, rank->digest->launch_pace});
+    int64_t usual = baseline_of(&paces).usual;
+    for (uint32_t i = 0; i < job->ranks.count; i++)
+        excesses[i].leans[TIME_IDLE] |= ratio_of(job_digest(job, i)->launch_pace, usual) > SLOW_FACTOR;
+    VEC_FREE(paces);
+}
+
+Excess *excess_over_peers(const Work *work)
+{
+    Comparison comparison = {work, NEW(Excess, work->job->ranks.count)};
+    parallel_for(work->job->stage_count, compare_stage, &comparison);
+    mark_slow_launchers(work->job, comparison.excesses);
+    return comparison.excesses;
+}
+
+/* Stages differ by design, so that the first and last must not make the rest look slow: the usual
+ * stage is the middle one. NONE if no stage has the step. */
+static uint32_t middle_stage(const Work *work, size_t slot, TimeKind kind)
+{
+    SortKey *order = NEW(SortKey, work->job->stage_count);
+    size_t count = 0;
+    for (size_t stage = 0; stage < work->job->stage_count; stage++)
+        if (known(stage_normal(work, stage, slot)->of[kind].usual))
+            order[count++] = (SortKey){stage_normal(work, stage, slot)->of[kind].usual, stage};
+    sort_keys(order, count);
+    uint32_t middle = count ? (uint32_t)order[(count - 1) / 2].index : NONE;
+    free(order);
+    return middle;
+}
+
+int64_t stage_excess(const Work *work, size_t stage, size_t slot, TimeKind kind)
+{
+    const Normal *own = stage_normal(work, stage, slot);
+    if (!known(own->of[kind].usual))
+        return 0;
+    const Normal *usual = stage_normal(work, middle_stage(work, slot, kind), slot);
+    int64_t excess = own->of[kind].usual - usual->of[kind].usual;
+    if (known(own->total.usual) && known(usual->total.usual))
+        excess = min64(excess, own->total.usual - usual->total.usual);
+    return max64(0, excess);
+}
+
+/* Bubbles hide host work on some stages and not on others, so idle time differs by design. It counts
+ * if it is large, and if no wait can be hiding in it. */
+static Excess compare_with_stages(const Work *work, size_t stage)
+{
+    const Job *job = work->job;
+    Excess excess = {.normal_rank = NONE};
+    int64_t slots = (int64_t)work->slots;
+    int64_t usual_idle = 0;
+    for (size_t slot = 0; slot < work->slots; slot++) {
+        if (stage_normal(work, stage, slot)->example == NONE)
+            continue;
+        const Normal *usual = stage_normal(work, middle_stage(work, slot, TIME_COMPUTE), slot);
+        for (TimeKind kind = 0; kind < TIME_KINDS; kind++)
+            excess.amount[kind] += stage_excess(work, stage, slot, kind) / slots;
+        excess.usual_compute += usual->of[TIME_COMPUTE].usual / slots;
+        usual_idle += max64(0, stage_normal(work, stage, slot)->of[TIME_IDLE].usual) / slots;
+        excess.normal_rank = usual->example;
+    }
+    usual_idle -= excess.amount[TIME_IDLE];
+    excess.leans[TIME_COMPUTE] = ratio_of(excess.amount[TIME_COMPUTE], excess.usual_compute) > COMPUTE_MARGIN;
+    excess.leans[TIME_IDLE] = excess.amount[TIME_IDLE] > max64(usual_idle, step_share(job, NAMED_SHARE)) && job->matched_share >= 1 - NAMED_SHARE;
+    excess.kind = excess.amount[TIME_IDLE] > excess.amount[TIME_COMPUTE] && excess.leans[TIME_IDLE] ? TIME_IDLE : TIME_COMPUTE;
+    excess.stands_out = excess.leans[excess.kind];
+    return excess;
+}
+
+Excess *excess_over_stages(const Work *work)
+{
+    const Job *job = work->job;
+    Excess *excesses = NEW(Excess, job->ranks.count);
+    for (size_t stage = 0; job->stage_count > 1 && stage < job->stage_count; stage++) {
+        Excess excess = compare_with_stages(work, stage);
+        VEC_EACH (rank, job->stages[stage])
+            excesses[*rank] = excess;
+    }
+    mark_slow_launchers(job, excesses);
+    return excesses;
+}

@@ -1,0 +1,77 @@
+#include "analysis/blame/suspect.h"
+
+Suspect suspect_new(const Job *job)
+{
+    return (Suspect){.culprit = {.rank = NONE, .step = NONE, .normal_rank = NONE, .replayed = true}, .amounts = NEW(int64_t, job->step_ids.count)};
+}
+
+static void append(Indices *to, const Indices *from)
+{
+    VEC_EACH (rank, *from)
+        VEC_PUSH(*to, *rank);
+}
+
+Indices suspect_members(const Suspect *suspect)
+{
+    Indices members = {0};
+    append(&members, &suspect->like_peers);
+    append(&members, &suspect->like_stages);
+    indices_sort(&members);
+    return members;
+}
+
+static int64_t total_amount(const Suspect *suspect, size_t slots)
+{
+    int64_t total = 0;
+    for (size_t slot = 0; slot < slots; slot++)
+        total += suspect->amounts[slot];
+    return total;
+}
+
+static bool reaches_half_mean(int64_t amount, int64_t total, size_t slots)
+{
+    return amount > 0 && amount * 2 * (int64_t)slots >= total;
+}
+
+bool suspect_shows_in(const Suspect *suspect, size_t slots, size_t slot)
+{
+    return reaches_half_mean(suspect->amounts[slot], total_amount(suspect, slots), slots);
+}
+
+size_t suspect_steps_shown(const Suspect *suspect, size_t slots)
+{
+    int64_t total = total_amount(suspect, slots);
+    size_t shown = 0;
+    for (size_t slot = 0; slot < slots; slot++)
+        shown += reaches_half_mean(suspect->amounts[slot], total, slots);
+    return shown;
+}
+
+void suspect_absorb(Suspect *suspect, Suspect *other, size_t slots)
+{
+    append(&suspect->like_peers, &other->like_peers);
+    append(&suspect->like_stages, &other->like_stages);
+    for (size_t slot = 0; slot < slots; slot++)
+        suspect->amounts[slot] = max64(suspect->amounts[slot], other->amounts[slot]);
+    suspect_free(other);
+}
+
+void suspect_free(Suspect *suspect)
+{
+    straggler_free(&suspect->culprit);
+    VEC_FREE(suspect->like_peers);
+    VEC_FREE(suspect->like_stages);
+    VEC_FREE(suspect->evened);
+    free(suspect->transfers);
+    free(suspect->amounts);
+    *suspect = (Suspect){0};
+}
+
+void suspects_compact(Suspects *suspects)
+{
+    size_t kept = 0;
+    VEC_EACH (suspect, *suspects)
+        if (suspect->amounts)
+            suspects->items[kept++] = *suspect;
+    suspects->count = kept;
+}

@@ -1,0 +1,168 @@
+/* Ranks that are not in the capture. Their work cannot be replayed, so they are judged by how long
+ * loaded ranks sat idle for them. */
+#include "analysis/blame/suspect.h"
+#include "analysis/blame/thresholds.h"
+#include "analysis/sync/sync.h"
+
+/* A pipeline with a hole in it cannot follow the replay. If it holds a suspect, its waits become
+ * those of the whole pipelines. Else they are dropped, so that the whole ones set the pace. */
+void fix_outside_waits(const Job *job, const Suspects *suspects, Fix *fix)
+{
+    bool *has_suspect = NEW(bool, job->replica_count);
+    VEC_EACH (suspect, *suspects) {
+        VEC_EACH (rank, suspect->like_peers)
+            has_suspect[job->ranks.items[*rank].replica] = true;
+        has_suspect[job->ranks.items[suspect->culprit.rank].replica] |= suspect->transfers != NULL;
+    }
+    for (size_t i = 0; i < job->matches.count; i++) {
+        const Match *match = &job->matches.items[i];
+        OpRef last = match->slot == NONE ? (OpRef){NONE, NONE} : last_of_partial(job, match);
+        if (last.rank == NONE)
+            continue;
+        const CommOp *op = job_op(job, last);
+        bool follows = has_suspect[job->ranks.items[last.rank].replica] && job_op_group(job, last)->role != ROLE_WORLD;
+        fix->matches[i] += !follows && op_spans_stages(job, last) ? (float)(op->end - op->start - max64(0, op->transit)) : match->outside;
+    }
+    free(has_suspect);
+}
+
+/* How long an op kept its rank idle for somebody outside. Waits between stages are left out, since
+ * they are partly the bubble. */
+static int64_t outside_idle(const Job *job, OpRef ref)
+{
+    const Match *match = job_match(job, ref);
+    if (match->outside <= 0 || op_spans_stages(job, ref))
+        return 0;
+    int64_t exposed = match->absent >= 0 ? op_exposed_wait(job, ref) : job_op(job, ref)->exposed;
+    return min64((int64_t)match->outside, known(exposed) ? exposed : INT64_MAX);
+}
+
+/* In a ring, a wait names the neighbour, which may only be waiting itself. */
+static bool names_origin(const Job *job, const Match *match)
+{
+    enum { RING_PEERS = 2 };
+    OpRef last = last_of_partial(job, match);
+    const Group *group = job_op_group(job, last);
+    const CommOp *op = job_op(job, last);
+    const Communication *comm = &job_digest(job, last.rank)->comm;
+    if (group->loaded.count + 1 == group->members.count)
+        return true;
+    int64_t apart = abs64(op->awaited - comm->groups.items[job_site(job, last)->group].own_index);
+    size_t peers = 0;
+    VEC_EACH (link, comm->links)
+        peers += link->group == job_site(job, last)->group && link->step == op->step;
+    return !op->moved[FABRIC_NETWORK] && (peers > RING_PEERS || (apart != 1 && apart + 1 != (int64_t)group->members.count));
+}
+
+/* The unloaded rank may itself wait in a group that no loaded rank sees, unless all of its
+ * partners are loaded or the job has only the one group. */
+static bool can_be_traced(const Job *job)
+{
+    size_t in_use = 0;
+    VEC_EACH (group, job->groups)
+        in_use += group->op_count && group->members.count > 1;
+    VEC_EACH (rank, job->ranks)
+        if (rank->lost_ops)
+            return false;
+    return in_use == 1 || (job->missing.count == 1 && job->size_exact);
+}
+
+/* The rank that idles longest for ops outside, and for whom. */
+typedef struct {
+    uint32_t rank;
+    int32_t awaited;        /* the id that its tasks name most, or -1 */
+    int64_t all, for_that;  /* per step */
+} Waiter;
+
+static Waiter measure_waiter(const Job *job, uint32_t rank, int64_t *by_id)
+{
+    Waiter waiter = {.rank = rank, .awaited = -1};
+    int64_t steps = (int64_t)job->step_ids.count;
+    for (OpRef ref = {rank, 0}; ref.op < job_digest(job, rank)->comm.ops.count; ref.op++) {
+        int64_t idle = outside_idle(job, ref) / steps;
+        int32_t id = job_match(job, ref)->absent;
+        waiter.all += idle;
+        if (idle && id >= 0 && rank_list_has(&job->missing, id) && (by_id[id] += idle) > waiter.for_that) {
+            waiter.for_that = by_id[id];
+            waiter.awaited = id;
+        }
+    }
+    for (OpRef ref = {rank, 0}; waiter.awaited >= 0 && ref.op < job_digest(job, rank)->comm.ops.count; ref.op++)
+        if (job_match(job, ref)->absent >= 0 && rank_list_has(&job->missing, job_match(job, ref)->absent))
+            by_id[job_match(job, ref)->absent] = 0;
+    return waiter;
+}
+
+static Waiter longest_waiter(const Job *job)
+{
+    Waiter longest = {.rank = NONE, .awaited = -1};
+    bool any = false;
+    VEC_EACH (match, job->matches)
+        any |= match->outside > 0;
+    int64_t *by_id = NEW(int64_t, job->missing.count ? (size_t)VEC_LAST(job->missing) + 1 : 0);
+    for (uint32_t rank = 0; any && rank < job->ranks.count; rank++) {
+        Waiter waiter = measure_waiter(job, rank, by_id);
+        longest = waiter.all > longest.all ? waiter : longest;
+    }
+    free(by_id);
+    return longest;
+}
+
+/* Bubbles absorb some of a wait. */
+static int64_t cap_by_replay(const Job *job, int64_t wait)
+{
+    if (job->stage_count == 1)
+        return wait;
+    Fix fix = fix_new(job);
+    for (size_t i = 0; i < job->matches.count; i++)
+        fix.matches[i] = job->matches.items[i].outside;
+    wait = min64(wait, replay_saving(job, &fix));
+    fix_free(&fix);
+    return wait;
+}
+
+/* False if the waits do not single the awaited rank out. */
+static bool trace_waits(const Job *job, const Waiter *waiter, Suspect *suspect)
+{
+    int64_t traced = 0;
+    for (OpRef ref = {waiter->rank, 0}; ref.op < job_digest(job, ref.rank)->comm.ops.count; ref.op++) {
+        const Match *match = job_match(job, ref);
+        if (match->absent == waiter->awaited && outside_idle(job, ref) && names_origin(job, match)) {
+            suspect->amounts[match->slot] += outside_idle(job, ref);
+            traced += outside_idle(job, ref) / (int64_t)job->step_ids.count;
+        }
+    }
+    return (double)traced >= MOST_SHARE * (double)waiter->all && can_be_traced(job);
+}
+
+void suspect_unloaded(const Job *job, int64_t explained, Suspects *suspects, Verdict *verdict)
+{
+    Waiter waiter = longest_waiter(job);
+    /* An unloaded rank that waits for a loaded culprit is late by what that culprit costs. */
+    int64_t least = max64(step_share(job, ROUGH_SHARE), explained);
+    if (waiter.all - explained <= least)
+        return;
+    Suspect suspect = suspect_new(job);
+    Straggler *culprit = &suspect.culprit;
+    if (waiter.awaited >= 0 && trace_waits(job, &waiter, &suspect))
+        culprit->saving = culprit->saving_alone = cap_by_replay(job, waiter.for_that - explained);
+    if (culprit->saving > least) {
+        VEC_PUSH(culprit->ranks, waiter.awaited);
+        culprit->replayed = false;
+        culprit->rank = waiter.rank;
+        culprit->proof = PROOF_WAITS;
+        culprit->reason = intern("the others wait for it, cause unknown");
+        culprit->detail = intern("Add the missing profile to see why.");
+        VEC_PUSH(*suspects, suspect);
+        return;
+    }
+    suspect_free(&suspect);
+    Text doubt = {0};
+    text_addf(&doubt, "Rank %d seems to wait %s a step for a rank whose ops are not in the capture", job->ranks.items[waiter.rank].id, duration_text(waiter.all).text);
+    if (waiter.awaited >= 0)
+        text_addf(&doubt, ", by way of rank %d", waiter.awaited);
+    text_add(&doubt, job_has(job, HAS_COMM_TASKS) ? ". Add all ranks." : ". Add all ranks, or capture at Level1 to name it.");
+    VEC_PUSH(verdict->doubts, text_finish(&doubt));
+    verdict->proof = PROOF_WAITS;
+    verdict->rank = waiter.rank;
+}

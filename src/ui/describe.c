@@ -1,0 +1,147 @@
+/* The open capture in words: its name, its size and layout, and what limits it. */
+#include "ui/workspace.h"
+
+Str workspace_name(const Workspace *workspace)
+{
+    const Captures *captures = &workspace->library.captures;
+    const char *path = workspace->options.library.paths[0];
+    if (workspace->job && captures->count > 1)
+        return captures->items[workspace->options.capture].folder;
+    char *real = realpath(path, NULL);
+    Str name = intern(basename(real ? real : path));
+    free(real);
+    return name;
+}
+
+typedef struct {
+    size_t size;
+    bool exact, inferred;
+} Dimension;
+
+static Dimension dimension_of(const Job *job, GroupRole role)
+{
+    Dimension dimension = {.size = 1, .exact = true};
+    VEC_EACH (group, job->groups) {
+        /* A dense job lists expert groups too. */
+        if (group->role != role || group->compound || group->members.count < dimension.size || (role == ROLE_EP && !group->op_count) ||
+            (group->members.count == dimension.size && group->role_inferred && dimension.size > 1))
+            continue;
+        dimension = (Dimension){group->members.count, group->size_exact || (job->size_exact && !job->missing.count), group->role_inferred};
+    }
+    if (role == ROLE_PP && job->stage_count > dimension.size)
+        dimension = (Dimension){job->stage_count, !job->missing.count && job->size_exact, true};
+    return dimension;
+}
+
+static void describe_layout(const Job *job, const char *separator, Text *text)
+{
+    static const GroupRole roles[] = {ROLE_TP, ROLE_CP, ROLE_EP, ROLE_PP, ROLE_DP};
+    bool inferred = false;
+    bool any = false;
+    for (size_t i = 0; i < COUNT_OF(roles); i++) {
+        Dimension dimension = dimension_of(job, roles[i]);
+        if (dimension.size < 2)
+            continue;
+        text_addf(text, "%s%s%s%zu", any ? " " : separator, role_name(roles[i]), dimension.exact ? "" : " at least ", dimension.size);
+        inferred |= dimension.inferred;
+        any = true;
+    }
+    text_add(text, inferred ? " (inferred)" : "");
+}
+
+static void describe_steps(const Job *job, const char *separator, Text *text)
+{
+    enum { MOST_RUNS = 4 };
+    if (job->step_ids.count && !known(job->step_ids.items[0])) {
+        text_addf(text, "%swhole capture", separator);
+        return;
+    }
+    RankList ids = {0};
+    VEC_EACH (id, job->step_ids)
+        VEC_PUSH(ids, (int32_t)clamp64(*id, INT32_MIN, INT32_MAX - 1));
+    if (ids.count)
+        text_addf(text, "%sstep%s ", separator, plural(ids.count));
+    text_add_ranges(text, ids.items, ids.count, MOST_RUNS);
+    VEC_FREE(ids);
+}
+
+void workspace_describe(const Workspace *workspace, const char *separator, Text *text)
+{
+    const Job *job = workspace->job;
+    if (job->missing.count)
+        text_addf(text, "%zu of %s%zu ranks", job->ranks.count, job->size_exact ? "" : "at least ", job->ranks.count + job->missing.count);
+    else
+        text_addf(text, "%zu rank%s", job->ranks.count, plural(job->ranks.count));
+    size_t hosts = 0;
+    VEC_EACH (host, job->hosts)
+        hosts += host->known;
+    if (hosts)
+        text_addf(text, "%s%s%zu host%s", separator, hosts < job->hosts.count ? "at least " : "", hosts, plural(hosts));
+    describe_steps(job, separator, text);
+    describe_layout(job, separator, text);
+}
+
+static Str other_captures(const Workspace *workspace)
+{
+    enum { MOST_LISTED = 8 };
+    const Captures *captures = &workspace->library.captures;
+    uint32_t open = workspace->options.capture;
+    Text text = {0};
+    text_addf(&text, "This is %s %u of %zu, in %s. The others (--capture N):", open ? "capture" : "the newest capture,", open + 1, captures->count, str_text(captures->items[open].folder));
+    size_t listed = 0;
+    for (size_t i = 0; i < captures->count && listed < MOST_LISTED; i++)
+        if (i != open)
+            text_addf(&text, "%s %zu in %s (%zu file%s)", listed++ ? "," : "", i + 1, str_text(captures->items[i].folder), captures->items[i].file_count, plural(captures->items[i].file_count));
+    text_add(&text, listed + 1 < captures->count ? ", and more in the capture table." : ".");
+    return text_finish(&text);
+}
+
+Names workspace_caveats(const Workspace *workspace)
+{
+    const Job *job = workspace->job;
+    const Verdict *verdict = workspace->verdict;
+    size_t failures = workspace_failures(workspace);
+    size_t copies = library_count(&workspace->library, FILE_DUPLICATE);
+    size_t summaries = 0;
+    size_t guessed = 0;
+    size_t odd = 0;
+    VEC_EACH (rank, job->ranks) {
+        summaries += !(rank->digest->identity.content & HAS_OPS);
+        guessed += rank->id_guessed;
+        odd += rank->digest->identity.remarks != 0;
+    }
+    Names caveats = {0};
+    if (failures)
+        VEC_PUSH(caveats, intern_format("%zu file%s could not be read.", failures, plural(failures)));
+    if (workspace->library.captures.count > 1)
+        VEC_PUSH(caveats, other_captures(workspace));
+    VEC_EACH (doubt, verdict->doubts)
+        VEC_PUSH(caveats, *doubt);
+    if (verdict->lead)
+        VEC_PUSH(caveats, verdict->lead);
+    VEC_EACH (remark, verdict->remarks)
+        VEC_PUSH(caveats, *remark);
+    if (summaries)
+        VEC_PUSH(caveats, intern_format("Op detail is missing for %zu rank%s: only a summary DB was found.", summaries, plural(summaries)));
+    if (guessed && job->ranks.count > 1)
+        VEC_PUSH(caveats, intern("Ranks marked ? are guessed from host and device."));
+    if (copies)
+        VEC_PUSH(caveats, intern_format("%zu file%s left out as a copy of another.", copies, copies > 1 ? "s are" : " is"));
+    if (odd)
+        VEC_PUSH(caveats, intern_format("The capture table has remarks on %zu rank%s.", odd, plural(odd)));
+    return caveats;
+}
+
+void workspace_caveat_text(const Workspace *workspace, bool after_headline, Text *text)
+{
+    const Verdict *verdict = workspace->verdict;
+    bool skips = after_headline && verdict->outcome == OUTCOME_UNSURE;
+    Names caveats = workspace_caveats(workspace);
+    VEC_EACH (caveat, caveats) {
+        if (skips && (*caveat == verdict->doubts.items[0] || *caveat == verdict->lead))
+            continue;
+        text_separate(text, " ");
+        text_add(text, str_text(*caveat));
+    }
+    VEC_FREE(caveats);
+}
