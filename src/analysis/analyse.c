@@ -16,7 +16,10 @@ static void record_delays(Job *job, const Verdict *verdict)
         for (size_t i = 0; known(total) && i < rank->digest->steps.count; i++) {
             RankStep *step = job_step(job, rank, i);
             if (step->slot != NONE)
-                step->time.of[FIGURE_DELAY] = rank->steps_borrowed ? rounded((double)step->weight * ratio_of(total, (int64_t)slots)) : delays[step->slot];
+                step->time.of[FIGURE_DELAY] =
+                    rank->steps_borrowed
+                        ? rounded((double)step->weight * ratio_of(total, (int64_t)slots))
+                        : delays[step->slot];
         }
     }
 }

@@ -87,7 +87,8 @@ static void note_gap(Sweep *sweep, const Trace *trace, const Op *kernel, int64_t
 {
     int64_t start = max64(sweep->reach, sweep->watched);
     if (end - start > sweep->longest.end - sweep->longest.start) {
-        sweep->longest = (Pause){.start = start, .end = end, .next = kernel ? op_kernel(trace, kernel)->name : 0};
+        sweep->longest = (Pause){
+            .start = start, .end = end, .next = kernel ? op_kernel(trace, kernel)->name : 0};
         sweep->covered_before_longest = sweep->covered;
     }
 }
@@ -137,7 +138,8 @@ static int64_t presumed_compute(const Line *line, int64_t length)
 
 static void push_beat(Line *line, BeatKind kind, size_t index, int64_t until, int64_t compute)
 {
-    VEC_PUSH(line->digest->beats, (Beat){(float)compute, (float)(until - line->now - compute), index & 0x3fffffff, kind & 3});
+    VEC_PUSH(line->digest->beats, (Beat){(float)compute, (float)(until - line->now - compute),
+                                         index & 0x3fffffff, kind & 3});
     line->now = until;
 }
 
@@ -155,7 +157,8 @@ static int64_t work_until(Line *line, int64_t until)
     if (pause.end - pause.start < DISPATCH_GAP)
         return after - before;
     pause.beat = (uint32_t)digest->beats.count;
-    push_beat(line, BEAT_PAUSE, digest->pauses.count, pause.end, kernels->covered_before_longest - before);
+    push_beat(line, BEAT_PAUSE, digest->pauses.count, pause.end,
+              kernels->covered_before_longest - before);
     VEC_PUSH(digest->pauses, pause);
     return after - kernels->covered_before_longest;
 }
@@ -164,7 +167,8 @@ static int64_t work_until(Line *line, int64_t until)
 static void add_beat(Line *line, BeatKind kind, size_t index, int64_t until, int64_t resume)
 {
     until = max64(until, line->now);
-    int64_t compute = line->trace->ops.count ? work_until(line, until) : presumed_compute(line, until - line->now);
+    int64_t compute = line->trace->ops.count ? work_until(line, until)
+                                             : presumed_compute(line, until - line->now);
     push_beat(line, kind, index, until, compute);
     line->now = max64(until, resume);
 }
@@ -182,9 +186,11 @@ static void end_op(Line *line, size_t index)
     Sweep *kernels = &line->plain_kernels;
     sweep_to(kernels, line->trace, op->end - STREAM_JITTER, true);
     while (kernels->next < kernels->end && kernels->next->start < op->end &&
-           !is_jitter(op->end - kernels->next->start, kernels->next->start - max64(kernels->reach, op->start)))
+           !is_jitter(op->end - kernels->next->start,
+                      kernels->next->start - max64(kernels->reach, op->start)))
         sweep_to(kernels, line->trace, kernels->next->start + 1, true);
-    bool beside_kernels = kernels->reach > op->start && !is_jitter(kernels->reach - op->start, op->end - kernels->reach);
+    bool beside_kernels = kernels->reach > op->start &&
+                          !is_jitter(kernels->reach - op->start, op->end - kernels->reach);
     CommSite *site = &line->digest->comm.sites.items[op->site];
     site->op_count++;
     site->blocking_count += !beside_kernels;

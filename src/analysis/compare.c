@@ -96,7 +96,9 @@ static void tally_sample(Tally *tally, const Side *side, size_t which, size_t po
     const Rank *rank = &side->job->ranks.items[sample.rank];
     double steps = sample.step != NONE;
     for (size_t i = 0; sample.step == NONE && i < rank->digest->steps.count; i++)
-        steps += job_step(side->job, rank, i)->slot != NONE ? (double)job_step(side->job, rank, i)->weight : 0;
+        steps += job_step(side->job, rank, i)->slot != NONE
+                     ? (double)job_step(side->job, rank, i)->weight
+                     : 0;
     double weight = 1 / (steps * (side->by_median ? 1 : (double)side->samples.count));
     VEC_EACH (total, rank->digest->totals) {
         if (sample.step == NONE ? job_step(side->job, rank, total->step)->slot == NONE

@@ -77,7 +77,8 @@ static void find_hosts(Job *job)
     KeyIndex hosts = {0};
     VEC_EACH (rank, job->ranks) {
         const Identity *identity = &rank->digest->identity;
-        uint32_t namesake = identity->host ? NONE : key_index_find(&names, &identity->worker, sizeof(Str));
+        uint32_t namesake =
+            identity->host ? NONE : key_index_find(&names, &identity->worker, sizeof(Str));
         identity = namesake < named.count ? named.items[namesake] : identity;
         Str key[] = {identity->host_id, identity->host};
         rank->host = key_index_add(&hosts, key, sizeof key);
@@ -117,7 +118,10 @@ static void add_steps(Job *job, const Selection *steps)
         VEC_EACH (step, rank->digest->steps) {
             size_t slot = lower_bound(job->step_ids.items, job->step_ids.count, sizeof(int64_t), 0,
                                       step->step.id);
-            VEC_PUSH(job->steps, (RankStep){.time = step->time, .slot = is_chosen(rank, step, steps) ? (uint32_t)slot : NONE, .weight = 1});
+            VEC_PUSH(job->steps,
+                     (RankStep){.time = step->time,
+                                .slot = is_chosen(rank, step, steps) ? (uint32_t)slot : NONE,
+                                .weight = 1});
         }
     }
 }
@@ -181,7 +185,6 @@ void job_free(Job *job)
     VEC_FREE(job->barriers);
     VEC_FREE(job->arrivals);
     VEC_FREE(job->routes);
-    VEC_FREE(job->like_transfers);
     for (size_t i = 0; job->stages && i < job->stage_count; i++)
         VEC_FREE(job->stages[i]);
     free(job->stages);

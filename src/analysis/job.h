@@ -95,11 +95,13 @@ typedef struct {
 
 /* The exchanges of one kind and size among one set of ranks. */
 typedef struct {
-    uint32_t example;  /* a match */
-    uint32_t likeness; /* the same for routes that should be equally fast */
-    uint32_t in_host;  /* the likeness that it would have inside one host, or NONE */
-    int64_t bytes;     /* of one exchange; 0 if unknown */
-    int64_t count, total, least; /* of its transfers */
+    uint32_t example;     /* a match */
+    uint32_t likeness;    /* the same for routes that should be equally fast */
+    int64_t bytes;        /* of one exchange; 0 if unknown */
+    int64_t count, total; /* of its transfers */
+    /* Medians: of its own transfers, of its likeness, and, if it crosses hosts, of like exchanges
+     * inside one. The last may be UNKNOWN. */
+    int64_t typical, like, in_host;
 } Route;
 
 /* Pauses that ended at one moment on all members of some groups: they met on the host. */
@@ -141,8 +143,8 @@ typedef struct Job {
     /* By matches_find and waits_split. */
     VEC(Match) matches;
     VEC(OpRef) members;
-    uint32_t *match_of;   /* per rank and communication op */
-    int64_t *waits;       /* likewise: how long it waited for a peer */
+    uint32_t *match_of; /* per rank and communication op */
+    int64_t *waits;     /* likewise: how long it waited for a peer */
 
     /* By window_find. */
     VEC(int64_t) step_ids; /* those that can be compared, ascending; UNKNOWN if none is marked */
@@ -152,8 +154,8 @@ typedef struct Job {
         RankList steps;    /* that were asked for, but which some rank lacks */
         uint32_t lacking;  /* such a rank, or NONE */
         int64_t step_time; /* their mean length */
-        uint32_t starter;  /* the rank whose profiler started last, if others had begun; or NONE */
-        int64_t lateness;  /* by how much */
+        uint32_t starter;  /* the rank whose record begins last, or NONE */
+        int64_t lateness;  /* how long others had been at work by then */
     } left_out;
 
     /* By losses_find, barriers_find, routes_find, replay_prepare and job_path_find. */
@@ -163,9 +165,8 @@ typedef struct Job {
     uint32_t *barrier_of; /* per rank and pause: the barrier that ends it, or NONE */
     int64_t *pause_waits; /* likewise: Arrival.wait */
     VEC(Route) routes;
-    VEC(int64_t) like_transfers; /* per likeness: the median */
-    Indices replay_order;        /* of matches, then barriers by index; each after those it needs */
-    VEC(PathSpan) path;          /* in order */
+    Indices replay_order; /* of matches, then barriers by index; each after those it needs */
+    VEC(PathSpan) path;   /* in order */
 } Job;
 
 /* The ranks of a capture and their own figures, with steps taken by id. A `capture` of NONE takes
@@ -201,6 +202,13 @@ static inline int64_t step_share(const Job *job, double share)
 static inline Stretch job_stretch(const Job *job, uint32_t rank, size_t slot)
 {
     return job->stretches[rank * job->step_ids.count + slot];
+}
+
+static inline int64_t stretch_length(const Digest *digest, Stretch stretch)
+{
+    return stretch.first < stretch.end
+               ? beat_start(digest, stretch.end) - beat_start(digest, stretch.first)
+               : 0;
 }
 
 static inline bool on_one_host(const Job *job, uint32_t a, uint32_t b)
@@ -251,8 +259,8 @@ static inline const OpRef *match_members(const Job *job, const Match *match)
 
 static inline bool group_spans_stages(const Job *job, const Group *group)
 {
-    return job->stage_count > 1 &&
-           (group->role == ROLE_PP || group->role == ROLE_MODEL || group->role == ROLE_EMBEDDING || group->role == ROLE_WORLD);
+    return job->stage_count > 1 && (group->role == ROLE_PP || group->role == ROLE_MODEL ||
+                                    group->role == ROLE_EMBEDDING || group->role == ROLE_WORLD);
 }
 
 /* Whether all of its ops are loaded, as far as anything tells. */

@@ -46,7 +46,8 @@ typedef struct {
 static uint32_t owner_of(Separation *separation, const Member *member, bool by_rank)
 {
     const Identity *identity = &member->digest->identity;
-    int64_t key[] = {by_rank ? identity->rank : -1, by_rank ? 0 : member->host, by_rank ? 0 : identity->device};
+    int64_t key[] = {by_rank ? identity->rank : -1, by_rank ? 0 : member->host,
+                     by_rank ? 0 : identity->device};
     return key_index_add(&separation->owners, key, sizeof key);
 }
 
@@ -79,8 +80,10 @@ static void drop_copies(Separation *separation)
         Member *own = &members[order[i].index];
         for (size_t j = i; j-- > i - min_size(i, CANDIDATES) && order[j].key == order[i].key;) {
             Member *other = &members[order[j].index];
-            bool replaces = (own->digest->identity.content & ~other->digest->identity.content & HAS_OPS) != 0;
-            if (own->file->status == FILE_READ && other->file->status == FILE_READ && is_same_record(own, other))
+            bool replaces =
+                (own->digest->identity.content & ~other->digest->identity.content & HAS_OPS) != 0;
+            if (own->file->status == FILE_READ && other->file->status == FILE_READ &&
+                is_same_record(own, other))
                 (replaces ? other : own)->file->status = FILE_DUPLICATE;
         }
     }
@@ -100,7 +103,8 @@ static bool is_plainly_one_job(const Separation *separation)
         shared = (Period){max64(shared.start, member->start), min64(shared.end, member->end)};
         ranked &= member->digest->identity.rank >= 0;
     }
-    return ranked && separation->owners.count == separation->members.count && shared.start <= shared.end;
+    return ranked && separation->owners.count == separation->members.count &&
+           shared.start <= shared.end;
 }
 
 /* One file's use of a group. */
@@ -121,7 +125,8 @@ static Uses list_uses(const Separation *separation, bool by_host)
         const Member *member = &separation->members.items[i];
         VEC_EACH (group, member->digest->comm.groups) {
             uint64_t key[] = {group->key, by_host ? member->host : NONE};
-            VEC_PUSH(uses, (Use){key_index_add(&buckets, key, sizeof key), member->owner, group, i});
+            VEC_PUSH(uses,
+                     (Use){key_index_add(&buckets, key, sizeof key), member->owner, group, i});
         }
     }
     VEC_SORT_BY(uses, owner);
@@ -133,14 +138,16 @@ static Uses list_uses(const Separation *separation, bool by_host)
 static size_t end_of_owner(const Uses *uses, size_t first)
 {
     size_t end = first;
-    while (end < uses->count && uses->items[end].bucket == uses->items[first].bucket && uses->items[end].owner == uses->items[first].owner)
+    while (end < uses->count && uses->items[end].bucket == uses->items[first].bucket &&
+           uses->items[end].owner == uses->items[first].owner)
         end++;
     return end;
 }
 
 /* Workers may all claim rank 0, or the number of their device. That shows when a group has too few
  * ranks, and files of one rank on different devices keep step in it. */
-static void doubt_ranks_in(const Separation *separation, const Uses *uses, size_t first, size_t end, bool *doubted)
+static void doubt_ranks_in(const Separation *separation, const Uses *uses, size_t first, size_t end,
+                           bool *doubted)
 {
     int64_t owners = 0;
     for (size_t at = first; at < end; at = end_of_owner(uses, at))
@@ -148,12 +155,18 @@ static void doubt_ranks_in(const Separation *separation, const Uses *uses, size_
     for (size_t i = first + 1; i < end; i++) {
         const Use *use = &uses->items[i];
         const Member *own = &separation->members.items[use->member];
-        if (use->group->members || owners >= (use->group->size_exact ? use->group->least_size : max64(2, use->group->least_size)))
+        if (use->group->members ||
+            owners >= (use->group->size_exact ? use->group->least_size
+                                              : max64(2, use->group->least_size)))
             continue;
         for (const Use *peer = use - min_size(i - first, CANDIDATES); peer < use; peer++) {
             const Member *other = &separation->members.items[peer->member];
-            bool other_device = own->host != other->host || own->digest->identity.device != other->digest->identity.device;
-            int64_t mismatch = peer->owner == use->owner && other_device && members_overlap(own, other) ? exchange_mismatch(own, other, use->group->key) : UNKNOWN;
+            bool other_device = own->host != other->host ||
+                                own->digest->identity.device != other->digest->identity.device;
+            int64_t mismatch =
+                peer->owner == use->owner && other_device && members_overlap(own, other)
+                    ? exchange_mismatch(own, other, use->group->key)
+                    : UNKNOWN;
             if (known(mismatch) && mismatch < IN_STEP)
                 doubted[use->member] = doubted[peer->member] = true;
         }
@@ -170,14 +183,16 @@ static void doubt_ranks(Separation *separation)
     }
     for (size_t i = 0; i < separation->members.count; i++)
         if (doubted[i])
-            separation->members.items[i].owner = owner_of(separation, &separation->members.items[i], false);
+            separation->members.items[i].owner =
+                owner_of(separation, &separation->members.items[i], false);
     free(doubted);
     VEC_FREE(uses);
 }
 
 static void add_pair(Separation *separation, uint32_t a, uint32_t b, int64_t mismatch)
 {
-    int64_t doubt = kinship_doubt(&separation->members.items[a], &separation->members.items[b], mismatch);
+    int64_t doubt =
+        kinship_doubt(&separation->members.items[a], &separation->members.items[b], mismatch);
     if (known(doubt))
         VEC_PUSH(separation->pairs, (Pair){doubt, a, b});
 }
@@ -190,11 +205,14 @@ static void pair_by_groups(Separation *separation, bool by_host)
     for (size_t before = 0, first = end_of_owner(&uses, 0); first < uses.count;) {
         size_t end = end_of_owner(&uses, first);
         size_t window = min_size(first - before, CANDIDATES);
-        for (size_t i = first; i < end && uses.items[before].bucket == uses.items[first].bucket; i++) {
+        for (size_t i = first; i < end && uses.items[before].bucket == uses.items[first].bucket;
+             i++) {
             size_t from = before + (i - first) * (first - before - window + 1) / (end - first);
             const Use *use = &uses.items[i];
             for (const Use *peer = uses.items + from; peer < uses.items + from + window; peer++)
-                add_pair(separation, use->member, peer->member, exchange_mismatch(&members[use->member], &members[peer->member], use->group->key));
+                add_pair(separation, use->member, peer->member,
+                         exchange_mismatch(&members[use->member], &members[peer->member],
+                                           use->group->key));
         }
         before = first;
         first = end;
@@ -209,15 +227,20 @@ static void pair_by_time(Separation *separation)
     const Member *members = separation->members.items;
     for (uint32_t i = 1; i < separation->members.count; i++)
         for (uint32_t j = i - (uint32_t)min_size(i, CANDIDATES); j < i; j++)
-            if (members[i].digest->identity.rank >= 0 || !members[i].digest->comm.ops.count || !members[j].digest->comm.ops.count)
+            if (members[i].digest->identity.rank >= 0 || !members[i].digest->comm.ops.count ||
+                !members[j].digest->comm.ops.count)
                 add_pair(separation, i, j, UNKNOWN);
 }
 
 static bool fits(const Separation *separation, const Member *member, uint32_t set)
 {
-    uint32_t period = key_index_find(&separation->set_hosts, (uint32_t[]){set, member->host}, 2 * sizeof set);
-    return key_index_find(&separation->set_owners, (uint32_t[]){set, member->owner}, 2 * sizeof set) == NONE &&
-           (period == NONE || members_overlap(member, &(Member){.start = separation->periods.items[period].start, .end = separation->periods.items[period].end}));
+    uint32_t period =
+        key_index_find(&separation->set_hosts, (uint32_t[]){set, member->host}, 2 * sizeof set);
+    return key_index_find(&separation->set_owners, (uint32_t[]){set, member->owner},
+                          2 * sizeof set) == NONE &&
+           (period == NONE ||
+            members_overlap(member, &(Member){.start = separation->periods.items[period].start,
+                                              .end = separation->periods.items[period].end}));
 }
 
 static void enter(Separation *separation, uint32_t index, uint32_t set)
@@ -228,7 +251,8 @@ static void enter(Separation *separation, uint32_t index, uint32_t set)
     key_index_add(&separation->set_owners, (uint32_t[]){set, member->owner}, 2 * sizeof set);
     if (member->host == NONE || !known(member->start))
         return;
-    uint32_t at = key_index_add(&separation->set_hosts, (uint32_t[]){set, member->host}, 2 * sizeof set);
+    uint32_t at =
+        key_index_add(&separation->set_hosts, (uint32_t[]){set, member->host}, 2 * sizeof set);
     if (at == separation->periods.count)
         VEC_PUSH(separation->periods, (Period){member->start, member->end});
     Period *period = &separation->periods.items[at];
@@ -316,7 +340,9 @@ static void order_newest_first(File *files, size_t count, Captures *captures)
 
 void captures_separate(File *files, size_t count, Captures *captures)
 {
-    Separation separation = {.set_of = NEW(uint32_t, count), .next = NEW(uint32_t, count), .sizes = NEW(uint32_t, count + 1)};
+    Separation separation = {.set_of = NEW(uint32_t, count),
+                             .next = NEW(uint32_t, count),
+                             .sizes = NEW(uint32_t, count + 1)};
     collect_members(&separation, files, count);
     drop_copies(&separation);
     if (is_plainly_one_job(&separation))

@@ -70,8 +70,8 @@ static void code_digest(Codec *codec, Digest *digest)
 {
     Identity *identity = &digest->identity;
     CODE(codec, *identity);
-    Str *strings[] = {&identity->host, &identity->host_id, &identity->chip, &identity->schema,
-                      &identity->worker, &identity->remarks};
+    Str *strings[] = {&identity->host,   &identity->host_id, &identity->chip,
+                      &identity->schema, &identity->worker,  &identity->remarks};
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         code_string(codec, strings[i]);
     CODE(codec, digest->origin);

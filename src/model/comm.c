@@ -96,6 +96,9 @@ const char *link_name(LinkType link)
 
 const char *role_name(GroupRole role)
 {
-    static const char *const names[] = {[ROLE_UNKNOWN] = "other", [ROLE_TP] = "tp", [ROLE_PP] = "pp", [ROLE_DP] = "dp", [ROLE_EP] = "ep", [ROLE_CP] = "cp", [ROLE_MODEL] = "mp", [ROLE_EMBEDDING] = "embd", [ROLE_WORLD] = "world"};
+    static const char *const names[] = {
+        [ROLE_UNKNOWN] = "other", [ROLE_TP] = "tp",          [ROLE_PP] = "pp",
+        [ROLE_DP] = "dp",         [ROLE_EP] = "ep",          [ROLE_CP] = "cp",
+        [ROLE_MODEL] = "mp",      [ROLE_EMBEDDING] = "embd", [ROLE_WORLD] = "world"};
     return names[role];
 }

@@ -19,7 +19,8 @@ typedef struct {
 
 /* A rank's time is one line of work, which stops only to issue a communication op, to be held
  * by one, or to end a step. A beat is such a stop, with the work since the beat before. The end of
- * a pause is a beat too, since the pause may turn out to be a wait. docs/verdict.md has a picture. */
+ * a pause is a beat too, since the pause may turn out to be a wait. docs/verdict.md has a picture.
+ */
 typedef enum { BEAT_ISSUE, BEAT_HOLD, BEAT_STEP_END, BEAT_PAUSE } BeatKind;
 
 typedef struct {

@@ -18,8 +18,14 @@ Member member_of(File *file)
 {
     const Digest *digest = file->digests.items;
     const Source *source = file->source;
-    Member member = {.file = file, .digest = digest, .start = digest->origin, .end = UNKNOWN, .first_step = UNKNOWN, .last_step = UNKNOWN,
-                     .folder = source->settings_path ? folder_above(source->settings_path, 2) : folder_above(source->path, 1)};
+    Member member = {.file = file,
+                     .digest = digest,
+                     .start = digest->origin,
+                     .end = UNKNOWN,
+                     .first_step = UNKNOWN,
+                     .last_step = UNKNOWN,
+                     .folder = source->settings_path ? folder_above(source->settings_path, 2)
+                                                     : folder_above(source->path, 1)};
     VEC_EACH (step, digest->steps) {
         if (known(step->step.start) && known(member.start))
             member.start = min64(member.start, step->step.start);
@@ -51,14 +57,17 @@ bool is_same_record(const Member *a, const Member *b)
     const Identity *one = &a->digest->identity;
     const Identity *other = &b->digest->identity;
     if (one->content & other->content & HAS_OPS)
-        return a->host == b->host && one->device == other->device && a->start == b->start && a->end == b->end;
+        return a->host == b->host && one->device == other->device && a->start == b->start &&
+               a->end == b->end;
     int64_t computing = a->digest->steps.items->time.of[FIGURE_COMPUTING];
     int64_t other_computing = b->digest->steps.items->time.of[FIGURE_COMPUTING];
     bool are_timed = a->digest->comm.ops.count && b->digest->comm.ops.count;
     return (one->device < 0 || other->device < 0 || one->device == other->device) &&
            may_be_equal(a->first_step, b->first_step, 0) &&
-           (are_timed ? may_be_equal(first_op_start(a->digest), first_op_start(b->digest), SAME_MOMENT)
-                      : known(computing) && known(other_computing) && may_be_equal(computing, other_computing, MICROSECOND));
+           (are_timed
+                ? may_be_equal(first_op_start(a->digest), first_op_start(b->digest), SAME_MOMENT)
+                : known(computing) && known(other_computing) &&
+                      may_be_equal(computing, other_computing, MICROSECOND));
 }
 
 enum { SAMPLES = 32 };
@@ -77,7 +86,8 @@ static size_t count_in_group(const Communication *comm, uint64_t key)
 }
 
 /* Adds `sign` times the end of every `stride`th op of the group. */
-static void add_ends(const Communication *comm, uint64_t key, size_t stride, size_t count, int64_t sign, int64_t *sums)
+static void add_ends(const Communication *comm, uint64_t key, size_t stride, size_t count,
+                     int64_t sign, int64_t *sums)
 {
     size_t seen = 0;
     for (size_t i = 0; i < comm->ops.count && seen < stride * count; i++)
@@ -89,7 +99,8 @@ int64_t exchange_mismatch(const Member *a, const Member *b, uint64_t key)
 {
     enum { LEAST_OPS = 4 };
     bool one_clock = a->host == b->host && a->host != NONE;
-    size_t ops = min_size(count_in_group(&a->digest->comm, key), count_in_group(&b->digest->comm, key));
+    size_t ops =
+        min_size(count_in_group(&a->digest->comm, key), count_in_group(&b->digest->comm, key));
     if (ops < (one_clock ? 1 : LEAST_OPS))
         return UNKNOWN;
     size_t count = min_size(ops, SAMPLES);
@@ -103,11 +114,15 @@ int64_t kinship_doubt(const Member *a, const Member *b, int64_t mismatch)
 {
     enum { PER_DISSENT = 4, TIE_BREAK = 1000000 };
     bool at_once = members_overlap(a, b);
-    bool share_steps = !known(a->first_step) || !known(b->first_step) || (a->first_step <= b->last_step && b->first_step <= a->last_step);
+    bool share_steps = !known(a->first_step) || !known(b->first_step) ||
+                       (a->first_step <= b->last_step && b->first_step <= a->last_step);
     int64_t distance = known(a->start) && known(b->start) ? abs64(a->start - b->start) : 0;
     bool keep_step = known(mismatch) && mismatch < SAME_MOMENT;
-    if (distance > LONGEST_SKEW || (!share_steps && !(at_once && known(a->start) && known(b->start)) && !keep_step))
+    if (distance > LONGEST_SKEW ||
+        (!share_steps && !(at_once && known(a->start) && known(b->start)) && !keep_step))
         return UNKNOWN;
     int64_t doubt = known(mismatch) ? min64(mismatch, SECOND) + SAME_MOMENT : SECOND + distance;
-    return doubt * (at_once ? 1 : PER_DISSENT) * (share_steps ? 1 : PER_DISSENT) * (a->folder == b->folder ? 1 : PER_DISSENT) + distance / TIE_BREAK;
+    return doubt * (at_once ? 1 : PER_DISSENT) * (share_steps ? 1 : PER_DISSENT) *
+               (a->folder == b->folder ? 1 : PER_DISSENT) +
+           distance / TIE_BREAK;
 }

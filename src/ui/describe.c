@@ -23,10 +23,13 @@ static Dimension dimension_of(const Job *job, GroupRole role)
     Dimension dimension = {.size = 1, .exact = true};
     VEC_EACH (group, job->groups) {
         /* A dense job lists expert groups too. */
-        if (group->role != role || group->compound || group->members.count < dimension.size || (role == ROLE_EP && !group->op_count) ||
+        if (group->role != role || group->compound || group->members.count < dimension.size ||
+            (role == ROLE_EP && !group->op_count) ||
             (group->members.count == dimension.size && group->role_inferred && dimension.size > 1))
             continue;
-        dimension = (Dimension){group->members.count, group->size_exact || (job->size_exact && !job->missing.count), group->role_inferred};
+        dimension = (Dimension){group->members.count,
+                                group->size_exact || (job->size_exact && !job->missing.count),
+                                group->role_inferred};
     }
     if (role == ROLE_PP && job->stage_count > dimension.size)
         dimension = (Dimension){job->stage_count, !job->missing.count && job->size_exact, true};
@@ -42,7 +45,8 @@ static void describe_layout(const Job *job, const char *separator, Text *text)
         Dimension dimension = dimension_of(job, roles[i]);
         if (dimension.size < 2)
             continue;
-        text_addf(text, "%s%s%s%zu", any ? " " : separator, role_name(roles[i]), dimension.exact ? "" : " at least ", dimension.size);
+        text_addf(text, "%s%s%s%zu", any ? " " : separator, role_name(roles[i]),
+                  dimension.exact ? "" : " at least ", dimension.size);
         inferred |= dimension.inferred;
         any = true;
     }
@@ -69,14 +73,16 @@ void workspace_describe(const Workspace *workspace, const char *separator, Text 
 {
     const Job *job = workspace->job;
     if (job->missing.count)
-        text_addf(text, "%zu of %s%zu ranks", job->ranks.count, job->size_exact ? "" : "at least ", job->ranks.count + job->missing.count);
+        text_addf(text, "%zu of %s%zu ranks", job->ranks.count, job->size_exact ? "" : "at least ",
+                  job->ranks.count + job->missing.count);
     else
         text_addf(text, "%zu rank%s", job->ranks.count, plural(job->ranks.count));
     size_t hosts = 0;
     VEC_EACH (host, job->hosts)
         hosts += host->known;
     if (hosts)
-        text_addf(text, "%s%s%zu host%s", separator, hosts < job->hosts.count ? "at least " : "", hosts, plural(hosts));
+        text_addf(text, "%s%s%zu host%s", separator, hosts < job->hosts.count ? "at least " : "",
+                  hosts, plural(hosts));
     describe_steps(job, separator, text);
     describe_layout(job, separator, text);
 }
@@ -87,11 +93,15 @@ static Str other_captures(const Workspace *workspace)
     const Captures *captures = &workspace->library.captures;
     uint32_t open = workspace->options.capture;
     Text text = {0};
-    text_addf(&text, "This is %s %u of %zu, in %s. The others (--capture N):", open ? "capture" : "the newest capture,", open + 1, captures->count, str_text(captures->items[open].folder));
+    text_addf(&text, "This is %s %u of %zu, in %s. The others (--capture N):",
+              open ? "capture" : "the newest capture,", open + 1, captures->count,
+              str_text(captures->items[open].folder));
     size_t listed = 0;
     for (size_t i = 0; i < captures->count && listed < MOST_LISTED; i++)
         if (i != open)
-            text_addf(&text, "%s %zu in %s (%zu file%s)", listed++ ? "," : "", i + 1, str_text(captures->items[i].folder), captures->items[i].file_count, plural(captures->items[i].file_count));
+            text_addf(&text, "%s %zu in %s (%zu file%s)", listed++ ? "," : "", i + 1,
+                      str_text(captures->items[i].folder), captures->items[i].file_count,
+                      plural(captures->items[i].file_count));
     text_add(&text, listed + 1 < captures->count ? ", and more in the capture table." : ".");
     return text_finish(&text);
 }
@@ -112,7 +122,8 @@ Names workspace_caveats(const Workspace *workspace)
     }
     Names caveats = {0};
     if (failures)
-        VEC_PUSH(caveats, intern_format("%zu file%s could not be read.", failures, plural(failures)));
+        VEC_PUSH(caveats,
+                 intern_format("%zu file%s could not be read.", failures, plural(failures)));
     if (workspace->library.captures.count > 1)
         VEC_PUSH(caveats, other_captures(workspace));
     VEC_EACH (doubt, verdict->doubts)
@@ -122,13 +133,17 @@ Names workspace_caveats(const Workspace *workspace)
     VEC_EACH (remark, verdict->remarks)
         VEC_PUSH(caveats, *remark);
     if (summaries)
-        VEC_PUSH(caveats, intern_format("Op detail is missing for %zu rank%s: only a summary DB was found.", summaries, plural(summaries)));
+        VEC_PUSH(caveats,
+                 intern_format("Op detail is missing for %zu rank%s: only a summary DB was found.",
+                               summaries, plural(summaries)));
     if (guessed && job->ranks.count > 1)
         VEC_PUSH(caveats, intern("Ranks marked ? are guessed from host and device."));
     if (copies)
-        VEC_PUSH(caveats, intern_format("%zu file%s left out as a copy of another.", copies, copies > 1 ? "s are" : " is"));
+        VEC_PUSH(caveats, intern_format("%zu file%s left out as a copy of another.", copies,
+                                        copies > 1 ? "s are" : " is"));
     if (odd)
-        VEC_PUSH(caveats, intern_format("The capture table has remarks on %zu rank%s.", odd, plural(odd)));
+        VEC_PUSH(caveats,
+                 intern_format("The capture table has remarks on %zu rank%s.", odd, plural(odd)));
     return caveats;
 }
 

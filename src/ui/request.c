@@ -69,7 +69,8 @@ bool request_scope(const Request *request, const Workspace *workspace, Scope *sc
         }
         if (!known(last))
             return fail(error, "no marked step of this capture holds any work");
-        return fail(error, "no such step in this capture; it has %lld to %lld", (long long)first, (long long)last);
+        return fail(error, "no such step in this capture; it has %lld to %lld", (long long)first,
+                    (long long)last);
     }
     scope->one_step =
         known(request->pane_step) || (workspace->options.steps.count && job->step_ids.count == 1);

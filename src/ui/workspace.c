@@ -27,8 +27,9 @@ void workspace_select(Workspace *workspace)
     workspace->advice = NULL;
     job_free(workspace->job);
     verdict_free(workspace->verdict);
-    workspace->job = analyse(workspace->library.files, workspace->library.file_count,
-                               workspace->options.capture, &workspace->options.steps, &workspace->verdict);
+    workspace->job =
+        analyse(workspace->library.files, workspace->library.file_count, workspace->options.capture,
+                &workspace->options.steps, &workspace->verdict);
 }
 
 bool workspace_load(Workspace *workspace, Progress *progress, Error *error)

@@ -29,13 +29,19 @@ int main(int argc, char **argv)
         text_addf(&table, "| %s |", sim_fault_name(fault));
         for (int level = 1; level >= 0; level--) {
             Score score = sweep(fault, level, count, MOST_RANKS, seed);
-            text_addf(&table, " %d/%d | %d/%d | %d |", score.right, count, score.costed, count, score.healthy);
+            text_addf(&table, " %d/%d | %d/%d | %d |", score.right, count, score.costed, count,
+                      score.healthy);
             if (fault != FAULT_NONE && fault != FAULT_HIDDEN_PAUSE)
-                faulty = (Score){.jobs = faulty.jobs + count, .right = faulty.right + score.right, .costed = faulty.costed + score.costed};
+                faulty = (Score){.jobs = faulty.jobs + count,
+                                 .right = faulty.right + score.right,
+                                 .costed = faulty.costed + score.costed};
         }
         text_add(&table, "\n");
     }
-    text_addf(&table, "\nOf %d jobs with a costly fault, %d have the exact ranks and cause, and %d the saving within 20%%.\n", faulty.jobs, faulty.right, faulty.costed);
+    text_addf(&table,
+              "\nOf %d jobs with a costly fault, %d have the exact ranks and cause, and %d the "
+              "saving within 20%%.\n",
+              faulty.jobs, faulty.right, faulty.costed);
     fputs(str_text(text_finish(&table)), stdout);
     return 0;
 }

@@ -232,8 +232,11 @@ Score sweep(SimFault fault, int level, int count, int most_ranks, uint64_t seed)
         Workspace *workspace = open_capture(folder);
         Answer answer = answer_of(workspace->job, workspace->verdict);
         bool right = is_right(&answer, &truth);
-        double error = truth.culprit_count ? fabs(ratio_of(answer.saving_ns, truth.saving_ns) - 1)
-                                           : answer.saving_ns > 0;
+        /* Without steps, a late start leaves only a part of the capture to cost. */
+        double part = options.serving ? ratio_of(workspace->job->step_time, truth.step_ns) : 1;
+        double error = truth.culprit_count
+                           ? fabs(ratio_of(answer.saving_ns, truth.saving_ns) / part - 1)
+                           : answer.saving_ns > 0;
         bool costed = error <= SAVING_TOLERANCE;
         score.right += right;
         score.costed += costed;

@@ -9,7 +9,7 @@ typedef struct {
     /* Every culprit has its cause and nobody else is named. For a fault that wanders: one
      * wandering row with its cause, of ranks that had a turn. */
     int right;
-    int costed; /* the savings add up to within 20% of the truth */
+    int costed;  /* the savings add up to within 20% of the truth */
     int healthy; /* jobs that the verdict called healthy */
     double worst_error, worst_replay_error;
 } Score;

@@ -24,7 +24,9 @@ static size_t trial_alone(size_t suspect, size_t count)
 
 static size_t trial_without(size_t suspect, size_t count)
 {
-    return count == 1 ? TRIAL_NONE : count == 2 ? trial_alone(!suspect, count) : TRIAL_FIRST_SUSPECT + count + suspect;
+    return count == 1   ? TRIAL_NONE
+           : count == 2 ? trial_alone(!suspect, count)
+                        : TRIAL_FIRST_SUSPECT + count + suspect;
 }
 
 static void run_trial(void *context, size_t trial)
@@ -36,7 +38,8 @@ static void run_trial(void *context, size_t trial)
         return;
     Fix fix = fix_new(job);
     for (size_t i = 0; i < count; i++)
-        if (trial == TRIAL_ALL || trial == trial_alone(i, count) || (trial >= TRIAL_FIRST_SUSPECT + count && trial != trial_without(i, count)))
+        if (trial == TRIAL_ALL || trial == trial_alone(i, count) ||
+            (trial >= TRIAL_FIRST_SUSPECT + count && trial != trial_without(i, count)))
             suspect_fix(trials->work, &trials->suspects->items[i], &fix);
     if (trials->has_outside_waits)
         fix_outside_waits(job, trials->suspects, &fix);
@@ -67,34 +70,25 @@ static void value_suspects(const Work *work, Suspects *suspects)
         weights += first + last;
     }
     VEC_EACH (suspect, *suspects)
-        suspect->culprit.saving = weights ? rounded((double)total * ratio_of(suspect->culprit.saving, weights)) : 0;
+        suspect->culprit.saving =
+            weights ? rounded((double)total * ratio_of(suspect->culprit.saving, weights)) : 0;
     free(trials.savings);
 }
 
-/* While ranks wait long for a culprit they behave oddly in small ways, so that a far smaller suspect
- * which costs nothing today may be a side effect. Slower kernels are none. */
+/* While ranks wait long for a culprit they behave oddly in small ways, so that a far smaller
+ * suspect which costs nothing today may be a side effect. Slower kernels are none. */
 static bool is_harmless(const Job *job, const Suspect *suspect, int64_t largest)
 {
-    int64_t least = max64(1, step_share(job, suspect->evened.count ? ROUGH_SHARE : NAMED_SHARE));
-    return suspect->stake < least || (suspect->culprit.saving_alone < least && suspect->culprit.cause != CAUSE_DEVICE && suspect->stake * SPREADS < largest);
-}
-
-/* Uneven data is mended by moving work, not by dropping it. A heavy stage in the same job is then
- * costed that way too, so that the two add up to the saving of one balanced job. */
-static void choose_how_stages_are_fixed(Suspects *suspects)
-{
-    bool is_uneven = false;
-    VEC_EACH (suspect, *suspects)
-        is_uneven |= suspect->evened.count > 0;
-    VEC_EACH (suspect, *suspects)
-        suspect->is_moved = is_uneven && suspect->culprit.cause == CAUSE_WORKLOAD;
+    int64_t least = max64(1, step_share(job, suspect->may_be_noise ? ROUGH_SHARE : NAMED_SHARE));
+    return suspect->stake < least ||
+           (suspect->culprit.saving_alone < least && suspect->culprit.cause != CAUSE_DEVICE &&
+            suspect->stake * SPREADS < largest);
 }
 
 static void keep_culprits(const Work *work, Suspects *suspects)
 {
     for (size_t before = 0; suspects->count && suspects->count != before;) {
         before = suspects->count;
-        choose_how_stages_are_fixed(suspects);
         value_suspects(work, suspects);
         int64_t largest = 0;
         VEC_EACH (suspect, *suspects)
@@ -113,7 +107,8 @@ static void locate(const Job *job, Straggler *culprit)
     VEC_EACH (id, culprit->ranks) {
         uint32_t index = job_find_rank(job, *id);
         /* Of a process with several devices, the one that was found out. */
-        index = job->ranks.items[culprit->rank].id == *id && culprit->replayed ? culprit->rank : index;
+        index =
+            job->ranks.items[culprit->rank].id == *id && culprit->replayed ? culprit->rank : index;
         all_known &= index != NONE && job_digest(job, index)->identity.device >= 0;
         if (index == NONE)
             continue;
@@ -136,15 +131,20 @@ static void charge(const Work *work, const Suspect *suspect, int64_t *delays)
     for (size_t slot = 0; slot < work->slots; slot++)
         total += suspect->amounts[slot];
     for (size_t slot = 0; total && slot < work->slots; slot++) {
-        double cost = (double)culprit->saving * (double)work->slots * ratio_of(suspect->amounts[slot], total);
+        double cost =
+            (double)culprit->saving * (double)work->slots * ratio_of(suspect->amounts[slot], total);
         int64_t most = 1;
-        for (uint32_t rank = 0; culprit->pattern == PATTERN_WANDERING && rank < job->ranks.count; rank++)
+        for (uint32_t rank = 0; culprit->pattern == PATTERN_WANDERING && rank < job->ranks.count;
+             rank++)
             if (rank_list_has(&culprit->ranks, job->ranks.items[rank].id))
                 most = max64(most, cell_excess(work, rank, slot, suspect->kind));
         for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
             if (!rank_list_has(&culprit->ranks, job->ranks.items[rank].id))
                 continue;
-            double share = culprit->pattern == PATTERN_WANDERING ? ratio_of(max64(0, cell_excess(work, rank, slot, suspect->kind)), most) : 1;
+            double share =
+                culprit->pattern == PATTERN_WANDERING
+                    ? ratio_of(max64(0, cell_excess(work, rank, slot, suspect->kind)), most)
+                    : 1;
             add_known(&delays[rank * work->slots + slot], rounded(cost * share));
         }
     }
@@ -155,11 +155,12 @@ static void convict(const Work *work, Suspect *suspect, Verdict *verdict)
     const Job *job = work->job;
     Straggler *culprit = &suspect->culprit;
     Indices members = suspect_members(suspect);
-    VEC_EACH (rank, members)
-        VEC_PUSH(culprit->ranks, job->ranks.items[*rank].id);
-    rank_list_normalise(&culprit->ranks);
-    if (members.count && culprit->pattern != PATTERN_WANDERING)
+    if (!culprit->ranks.count) {
+        VEC_EACH (rank, members)
+            VEC_PUSH(culprit->ranks, job->ranks.items[*rank].id);
         culprit->pattern = pattern_of(job, &members, culprit->cause);
+    }
+    rank_list_normalise(&culprit->ranks);
     VEC_FREE(members);
     culprit->steps_shown = (uint32_t)suspect_steps_shown(suspect, work->slots);
     for (uint32_t slot = 0; culprit->pattern != PATTERN_WANDERING && slot < work->slots; slot++)
@@ -189,9 +190,13 @@ static void charge_path(const Work *work, int64_t *delays)
         for (size_t slot = 0; job_digest(job, rank)->comm.ops.count && slot < work->slots; slot++) {
             const Cell *cell = work_cell(work, rank, slot);
             size_t at = rank * work->slots + slot;
-            int64_t excess = max64(0, cell_excess(work, rank, slot, TIME_COMPUTE)) + max64(0, cell_excess(work, rank, slot, TIME_IDLE));
+            int64_t excess = max64(0, cell_excess(work, rank, slot, TIME_COMPUTE)) +
+                             max64(0, cell_excess(work, rank, slot, TIME_IDLE));
             if (cell->leg_count && !known(delays[at]))
-                delays[at] = max64(0, rounded((double)excess * fmin(1, ratio_of(on_path[at], cell->of[TIME_COMPUTE] + cell->of[TIME_IDLE]))));
+                delays[at] =
+                    max64(0, rounded((double)excess *
+                                     fmin(1, ratio_of(on_path[at], cell->of[TIME_COMPUTE] +
+                                                                       cell->of[TIME_IDLE]))));
         }
     }
     free(on_path);
@@ -207,8 +212,9 @@ static double rebuilding_error(const Job *job, const Verdict *verdict)
         if (verdict->slow_transfers && verdict->slow_transfers[i] > 0)
             continue;
         if (match->route != NONE)
-            fix.matches[i] = (float)(match->transfer - job->like_transfers.items[job->routes.items[match->route].likeness]);
-        else if (match->slot != NONE && !match->paired && !job->missing.count && match->split != SPLIT_EXACT)
+            fix.matches[i] = (float)(match->transfer - job->routes.items[match->route].like);
+        else if (match->slot != NONE && !match->paired && !job->missing.count &&
+                 match->split != SPLIT_EXACT)
             fix.matches[i] = (float)match->transfer;
     }
     double error = ratio_of(abs64(replay_saving(job, &fix)), job->step_time);
@@ -232,7 +238,7 @@ static int64_t find_stragglers(const Work *work, const Excess *over_peers, Verdi
     Suspects suspects = {0};
     Fix doubtful = fix_new(job);
     suspects_of_work(work, over_peers, &suspects);
-    suspect_of_uneven_work(work, &suspects);
+    suspects_of_uneven_work(work, &suspects);
     suspect_of_network(job, &suspects, doubtful.matches);
     keep_culprits(work, &suspects);
     int64_t explained = 0;
@@ -242,7 +248,8 @@ static int64_t find_stragglers(const Work *work, const Excess *over_peers, Verdi
     VEC_EACH (suspect, suspects)
         convict(work, suspect, verdict);
     if (verdict->stragglers.count)
-        qsort(verdict->stragglers.items, verdict->stragglers.count, sizeof(Straggler), costlier_first);
+        qsort(verdict->stragglers.items, verdict->stragglers.count, sizeof(Straggler),
+              costlier_first);
     int64_t unproven = verdict->stragglers.count ? 0 : replay_saving(job, &doubtful);
     fix_free(&doubtful);
     VEC_FREE(suspects);
@@ -252,7 +259,10 @@ static int64_t find_stragglers(const Work *work, const Excess *over_peers, Verdi
 Verdict *verdict_find(const Job *job)
 {
     Verdict *verdict = NEW(Verdict, 1);
-    *verdict = (Verdict){.proof = PROOF_FILES, .rank = NONE, .replay_error = NAN, .delays = NEW(int64_t, job->ranks.count * job->step_ids.count)};
+    *verdict = (Verdict){.proof = PROOF_FILES,
+                         .rank = NONE,
+                         .replay_error = NAN,
+                         .delays = NEW(int64_t, job->ranks.count * job->step_ids.count)};
     for (size_t i = 0; i < job->ranks.count * job->step_ids.count; i++)
         verdict->delays[i] = UNKNOWN;
     if (job->step_time <= 0) {

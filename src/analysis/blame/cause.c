@@ -14,7 +14,8 @@ typedef struct {
     double count, base_count;
     double steady_base; /* of kernels that barely changed */
     double optimizer, optimizer_base;
-    double data_bound_slower; /* of kernels whose work at one shape depends on the data */
+    double fixed_slower,
+        fixed_base; /* of kernels whose work at one shape does not depend on the data */
     OpDelta largest;
 } Kernels;
 
@@ -30,7 +31,8 @@ static uint32_t step_in_slot(const Job *job, uint32_t index, size_t slot)
 
 static Kernels compare_kernels(const Job *job, const Straggler *culprit)
 {
-    uint32_t normal_step = culprit->step == NONE ? NONE : step_in_slot(job, culprit->normal_rank, culprit->worst_slot);
+    uint32_t normal_step =
+        culprit->step == NONE ? NONE : step_in_slot(job, culprit->normal_rank, culprit->worst_slot);
     Side own = {.job = job, .samples = {&(Sample){culprit->rank, culprit->step}, 1, 1}};
     Side normal = {.job = job, .samples = {&(Sample){culprit->normal_rank, normal_step}, 1, 1}};
     Comparison comparison = compare(&own, &normal);
@@ -44,35 +46,47 @@ static Kernels compare_kernels(const Job *job, const Straggler *culprit)
         sums.base_count += op->base_count;
         sums.slower += op->slower;
         sums.more_calls += op->more_calls;
-        sums.data_bound_slower += op->family == KERNEL_ATTENTION || op->family == KERNEL_EXPERT_MATMUL ? op->slower : 0;
+        if (op->family != KERNEL_ATTENTION && op->family != KERNEL_EXPERT_MATMUL) {
+            sums.fixed_slower += op->slower;
+            sums.fixed_base += op->base_total;
+        }
         sums.optimizer += op->family == KERNEL_OPTIMIZER ? op->total : 0;
         sums.optimizer_base += op->family == KERNEL_OPTIMIZER ? op->base_total : 0;
         if (op->total - op->base_total > sums.largest.total - sums.largest.base_total)
             sums.largest = *op;
     }
     VEC_EACH (op, comparison.ops)
-        if (op->kind == OP_COMPUTE && op->family != KERNEL_FUSED_COMM && op->slower * sums.base < (sums.total - sums.base) * op->base_total * (1 - MOST_SHARE))
+        if (op->kind == OP_COMPUTE && op->family != KERNEL_FUSED_COMM &&
+            op->slower * sums.base < (sums.total - sums.base) * op->base_total * (1 - MOST_SHARE))
             sums.steady_base += op->base_total;
     VEC_FREE(comparison.ops);
     return sums;
 }
 
-/* Devices do not fail together along the lines of the parallel layout; work does. */
-static bool follows_layout(const Job *job, const Suspect *suspect)
+static Pattern layout_pattern(const Job *job, const Suspect *suspect)
 {
     Indices members = suspect_members(suspect);
     Pattern pattern = pattern_of(job, &members, CAUSE_DEVICE);
     VEC_FREE(members);
-    return pattern == PATTERN_STAGE || pattern == PATTERN_REPLICA;
+    return pattern;
+}
+
+/* Devices do not fail together along the lines of the parallel layout; work does. */
+static bool follows_layout(const Job *job, const Suspect *suspect)
+{
+    return layout_pattern(job, suspect) == PATTERN_STAGE ||
+           layout_pattern(job, suspect) == PATTERN_REPLICA;
 }
 
 static bool sends_more(const Job *job, const Straggler *culprit)
 {
     double own = 0;
     double usual = 0;
-    for (OpRef ref = {culprit->rank, 0}; ref.op < job_digest(job, ref.rank)->comm.ops.count; ref.op++) {
+    for (OpRef ref = {culprit->rank, 0}; ref.op < job_digest(job, ref.rank)->comm.ops.count;
+         ref.op++) {
         const CommOp *other = counterpart_of(job, ref, culprit->normal_rank);
-        if (other && other->bytes > 0 && job_op(job, ref)->bytes > 0 && job_op_group(job, ref)->role != ROLE_DP) {
+        if (other && other->bytes > 0 && job_op(job, ref)->bytes > 0 &&
+            job_op_group(job, ref)->role != ROLE_DP && !job_site(job, ref)->uneven) {
             own += (double)job_op(job, ref)->bytes;
             usual += (double)other->bytes;
         }
@@ -92,41 +106,56 @@ static void explain_clock(const Job *job, Straggler *culprit)
     int32_t usual = clock_of(job, culprit->normal_rank, culprit->worst_slot);
     culprit->throttled = own && own * (1 + COMPUTE_MARGIN) < usual;
     if (culprit->throttled)
-        culprit->detail = intern_format("Its AI Core clock is %d MHz; its peers run at %d.", own, usual);
+        culprit->detail =
+            intern_format("Its AI Core clock is %d MHz; its peers run at %d.", own, usual);
 }
 
-/* Without shapes, slower kernels and bigger ones look alike. But a slow device slows every
- * kernel, whereas the optimizer's work does not depend on the batch. */
-static bool slows_everything(const Kernels *kernels)
+/* Whether a part of the kernels slowed with the rest. True if there is no such part. */
+static bool grows_too(const Kernels *kernels, double added, double base)
 {
-    double growth = kernels->total / kernels->base - 1;
-    if (kernels->optimizer_base > 0 && kernels->optimizer / kernels->optimizer_base - 1 < growth * (1 - MOST_SHARE))
-        return false;
-    return kernels->steady_base < kernels->base * (1 - MOST_SHARE);
+    return base <= 0 || added / base > (kernels->total / kernels->base - 1) * (1 - MOST_SHARE);
 }
 
 static void explain_kernels(const Job *job, Suspect *suspect, const Kernels *kernels)
 {
     Straggler *culprit = &suspect->culprit;
     double excess = kernels->total - kernels->base;
-    bool has_shapes = job_digest(job, culprit->rank)->identity.content & job_digest(job, culprit->normal_rank)->identity.content & HAS_KERNEL_INFO;
-    bool same_work = kernels->slower > excess / 2 && kernels->data_bound_slower < MOST_SHARE * kernels->slower;
+    bool has_shapes = job_digest(job, culprit->rank)->identity.content &
+                      job_digest(job, culprit->normal_rank)->identity.content & HAS_KERNEL_INFO;
+    bool same_work = kernels->slower > excess / 2 &&
+                     grows_too(kernels, kernels->fixed_slower, kernels->fixed_base);
     explain_clock(job, culprit);
     if (same_work && !culprit->throttled) {
+        /* Without shapes, slower kernels and bigger ones look alike. But a slow device slows every
+         * kernel, whereas the optimizer's work does not depend on the batch. */
+        bool slows_all = grows_too(kernels, kernels->optimizer - kernels->optimizer_base,
+                                   kernels->optimizer_base) &&
+                         kernels->steady_base < kernels->base * (1 - MOST_SHARE);
+        bool is_no_batch = slows_all && kernels->optimizer_base > 0 && !suspect->like_stages.count;
         bool bigger_messages = !suspect->like_stages.count && sends_more(job, culprit);
         /* No working device is many times slower: the other rank ran a dummy batch. */
-        bool unlike_a_device = follows_layout(job, suspect) || kernels->total > kernels->base * SPREADS;
+        bool unlike_a_device = (follows_layout(job, suspect) && !(has_shapes && is_no_batch)) ||
+                               kernels->total > kernels->base * SPREADS;
         culprit->cause_guessed = !bigger_messages && (!has_shapes || unlike_a_device);
-        same_work = !bigger_messages && !unlike_a_device && (has_shapes || slows_everything(kernels));
+        same_work = !bigger_messages && !unlike_a_device && (has_shapes || slows_all);
     }
     culprit->cause = same_work ? CAUSE_DEVICE : CAUSE_WORKLOAD;
-    const char *how = kernels->more_calls > excess / 2 ? "more ops" : has_shapes && kernels->slower < excess / 2 ? "bigger shapes" : "more work";
+    const char *how = kernels->more_calls > excess / 2             ? "more ops"
+                      : has_shapes && kernels->slower < excess / 2 ? "bigger shapes"
+                                                                   : "more work";
     if (same_work)
-        culprit->reason = intern_format("same %s, kernels %.2fx slower", has_shapes ? "shapes" : "ops", 1 + kernels->slower / kernels->base);
+        culprit->reason =
+            intern_format("same %s, kernels %.2fx slower", has_shapes ? "shapes" : "ops",
+                          1 + kernels->slower / kernels->base);
     else
-        culprit->reason = intern_format("%s, %.2fx the compute of %s", how, kernels->total / kernels->base, suspect->like_stages.count ? "a normal stage" : "peers");
+        culprit->reason =
+            intern_format("%s, %.2fx the compute of %s", how, kernels->total / kernels->base,
+                          suspect->like_stages.count ? "a normal stage" : "peers");
     if (!culprit->detail && kernels->largest.label)
-        culprit->detail = intern_format("%s adds most: %s a step against %s.", str_text(kernels->largest.label), duration_text(rounded(kernels->largest.total)).text, duration_text(rounded(kernels->largest.base_total)).text);
+        culprit->detail =
+            intern_format("%s adds most: %s a step against %s.", str_text(kernels->largest.label),
+                          duration_text(rounded(kernels->largest.total)).text,
+                          duration_text(rounded(kernels->largest.base_total)).text);
 }
 
 /* For a rank with only a summary. */
@@ -135,20 +164,25 @@ static void explain_totals(const Job *job, Suspect *suspect)
     Straggler *culprit = &suspect->culprit;
     culprit->cause_guessed = follows_layout(job, suspect);
     culprit->cause = culprit->cause_guessed ? CAUSE_WORKLOAD : CAUSE_UNKNOWN;
-    culprit->reason = intern_format("computing takes %s against %s",
+    culprit->reason = intern_format(
+        "computing takes %s against %s",
         duration_text(job->ranks.items[culprit->rank].mean.of[FIGURE_COMPUTING]).text,
         duration_text(job->ranks.items[culprit->normal_rank].mean.of[FIGURE_COMPUTING]).text);
     if (!job_has(job, HAS_OPS))
-        culprit->detail = intern("Op detail is missing, so slower kernels cannot be told from more work.");
+        culprit->detail =
+            intern("Op detail is missing, so slower kernels cannot be told from more work.");
 }
 
 static void explain_idle(const Job *job, Suspect *suspect)
 {
     Straggler *culprit = &suspect->culprit;
     culprit->cause = CAUSE_HOST;
-    culprit->proof = job_digest(job, culprit->rank)->identity.content & HAS_OPS ? PROOF_GAPS : PROOF_KERNELS;
-    culprit->reason = intern_format("the host leaves the device idle %s longer than normal", duration_text(suspect->amounts[culprit->worst_slot]).text);
-    double pace = ratio_of(job_digest(job, culprit->rank)->launch_pace, job_digest(job, culprit->normal_rank)->launch_pace);
+    culprit->proof =
+        job_digest(job, culprit->rank)->identity.content & HAS_OPS ? PROOF_GAPS : PROOF_KERNELS;
+    culprit->reason = intern_format("the host leaves the device idle %s longer than normal",
+                                    duration_text(suspect->amounts[culprit->worst_slot]).text);
+    double pace = ratio_of(job_digest(job, culprit->rank)->launch_pace,
+                           job_digest(job, culprit->normal_rank)->launch_pace);
     if (pace > SLOW_FACTOR)
         culprit->detail = intern_format("It launches kernels %.1fx slower than its peers.", pace);
 }
@@ -164,7 +198,9 @@ static size_t worst_slot_of(const Work *work, const Suspect *suspect)
     size_t worst = 0;
     int64_t most = INT64_MIN;
     for (size_t slot = 0; slot < work->slots; slot++) {
-        int64_t amount = suspect->like_stages.count ? suspect->amounts[slot] : cell_excess(work, suspect->culprit.rank, slot, suspect->kind);
+        int64_t amount = suspect->like_stages.count
+                             ? suspect->amounts[slot]
+                             : cell_excess(work, suspect->culprit.rank, slot, suspect->kind);
         worst = amount > most ? slot : worst;
         most = max64(most, amount);
     }
@@ -176,13 +212,15 @@ void suspect_explain(const Work *work, Suspect *suspect)
     const Job *job = work->job;
     Straggler *culprit = &suspect->culprit;
     culprit->worst_slot = (uint32_t)worst_slot_of(work, suspect);
-    if (culprit->pattern == PATTERN_WANDERING || suspect_steps_shown(suspect, work->slots) < work->slots)
+    if (culprit->pattern == PATTERN_WANDERING ||
+        suspect_steps_shown(suspect, work->slots) < work->slots)
         culprit->step = step_in_slot(job, culprit->rank, culprit->worst_slot);
     const Indices *peers = &job->stages[job->ranks.items[culprit->rank].stage];
     if (culprit->normal_rank == NONE) /* its compute is the most typical */
         culprit->normal_rank = peers->items[peers->count > 1 && peers->items[0] == culprit->rank];
     Kernels kernels = compare_kernels(job, culprit);
-    if (suspect->kind == TIME_IDLE && lacks_kernels(&kernels) && (!suspect->like_stages.count || !kernels.count)) {
+    if (suspect->kind == TIME_IDLE && lacks_kernels(&kernels) &&
+        (!suspect->like_stages.count || !kernels.count)) {
         culprit->reason = intern("it takes longer between exchanges, cause unknown");
         culprit->detail = intern("Its file lacks kernels that its peers have. Export it again.");
         culprit->proof = PROOF_KERNELS;

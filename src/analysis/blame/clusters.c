@@ -87,6 +87,30 @@ static double strength(const Level *level, uint32_t rank, TimeKind kind)
     return known(pace) ? (double)pace : 1;
 }
 
+static int64_t amount_in(const Level *level, uint32_t rank, size_t slot, TimeKind kind)
+{
+    if (level->of_stages)
+        return stage_excess(level->work, level->work->job->ranks.items[rank].stage, slot, kind);
+    return kind == TIME_IDLE ? idle_event(level->work, rank, slot)
+                             : max64(0, cell_excess(level->work, rank, slot, kind));
+}
+
+/* Whether the ranks have their excess in the same steps, rather than by turns. */
+static bool act_together(const Level *level, const Indices *ranks, TimeKind kind)
+{
+    int64_t joint = 0;
+    int64_t largest = 0;
+    for (size_t slot = 0; slot < level->work->slots; slot++) {
+        int64_t most = 0;
+        VEC_EACH (rank, *ranks)
+            most = max64(most, amount_in(level, *rank, slot, kind));
+        joint += most / (int64_t)level->work->slots;
+    }
+    VEC_EACH (rank, *ranks)
+        largest = max64(largest, level->excesses[*rank].amount[kind]);
+    return kind == TIME_COMPUTE || (double)largest >= MOST_SHARE * (double)joint;
+}
+
 /* A unit is suspect as a whole if one member stands out and every other leans the same way. */
 static bool is_suspect(const Level *level, const Indices *ranks, TimeKind kind)
 {
@@ -96,17 +120,11 @@ static bool is_suspect(const Level *level, const Indices *ranks, TimeKind kind)
         if (level->excesses[*rank].stands_out && level->excesses[*rank].kind == kind)
             strongest = fmax(strongest, strength(level, *rank, kind));
     VEC_EACH (rank, *ranks)
-        if (level->taken[*rank] || !job_digest(job, *rank)->comm.ops.count || !level->excesses[*rank].leans[kind] ||
+        if (level->taken[*rank] || !job_digest(job, *rank)->comm.ops.count ||
+            !level->excesses[*rank].leans[kind] ||
             strength(level, *rank, kind) * LIKE_FACTOR * LIKE_FACTOR < strongest)
             return false;
-    return strongest > 0 && ranks->count < job->ranks.count;
-}
-
-static int64_t amount_in(const Level *level, uint32_t rank, size_t slot, TimeKind kind)
-{
-    if (level->of_stages)
-        return stage_excess(level->work, level->work->job->ranks.items[rank].stage, slot, kind);
-    return kind == TIME_IDLE ? idle_event(level->work, rank, slot) : max64(0, cell_excess(level->work, rank, slot, kind));
+    return strongest > 0 && ranks->count < job->ranks.count && act_together(level, ranks, kind);
 }
 
 /* Its ranks lie one after the other on the critical path at most once for each stage. */
@@ -123,8 +141,10 @@ static Suspect suspect_from(const Level *level, const Indices *ranks, TimeKind k
         level->taken[*rank] = true;
         Indices *members = level->of_stages ? &suspect.like_stages : &suspect.like_peers;
         VEC_PUSH(*members, *rank);
-        for (size_t slot = 0; (!level->of_stages || !by_stage[stage]) && slot < level->work->slots; slot++)
-            suspect.amounts[slot] = max64(suspect.amounts[slot], amount_in(level, *rank, slot, kind));
+        for (size_t slot = 0; (!level->of_stages || !by_stage[stage]) && slot < level->work->slots;
+             slot++)
+            suspect.amounts[slot] =
+                max64(suspect.amounts[slot], amount_in(level, *rank, slot, kind));
         suspect.bound += max64(0, excess->amount[kind] - by_stage[stage]);
         by_stage[stage] = max64(by_stage[stage], excess->amount[kind]);
         bool is_typical = level->of_stages && rank_normal(level->work, *rank, 0)->example == *rank;
@@ -157,8 +177,10 @@ static void add_suspects(Level level, Suspects *suspects)
     level.taken = NEW(bool, job->ranks.count);
     VEC_EACH (unit, units) {
         bool is_stage = level.of_stages && is_unit(job, &unit->ranks, UNIT_STAGE);
-        /* A stage's extra compute is no matter of its hosts, but a slow host can hide in a bubble. */
-        for (TimeKind kind = level.of_stages && !is_stage ? TIME_IDLE : 0; kind < TIME_KINDS; kind++)
+        /* A stage's extra compute is no matter of its hosts, but a slow host can hide in a bubble.
+         */
+        for (TimeKind kind = level.of_stages && !is_stage ? TIME_IDLE : 0; kind < TIME_KINDS;
+             kind++)
             if (is_suspect(&level, &unit->ranks, kind))
                 VEC_PUSH(*suspects, suspect_from(&level, &unit->ranks, kind));
         VEC_FREE(unit->ranks);
@@ -169,7 +191,8 @@ static void add_suspects(Level level, Suspects *suspects)
 
 static bool is_occasional(const Suspect *suspect, size_t slots)
 {
-    return suspect->amounts && (double)suspect_steps_shown(suspect, slots) < MOST_SHARE * (double)slots;
+    return suspect->amounts &&
+           (double)suspect_steps_shown(suspect, slots) < MOST_SHARE * (double)slots;
 }
 
 static int64_t peak_of(const Suspect *suspect, size_t slots)
@@ -180,22 +203,20 @@ static int64_t peak_of(const Suspect *suspect, size_t slots)
     return peak;
 }
 
-/* The occasional suspects of one kind, if they take turns: no step shows them all, and none has most
- * of their time. Those far below the worst are noise. */
+/* The occasional suspects of one kind, if they take turns: no step shows them all, and none has
+ * most of their time. */
 static Indices find_turns(const Job *job, const Suspects *suspects, TimeKind kind)
 {
     size_t slots = job->step_ids.count;
     int64_t least = step_share(job, NAMED_SHARE);
-    VEC_EACH (suspect, *suspects)
-        if (suspect->kind == kind && is_occasional(suspect, slots))
-            least = max64(least, peak_of(suspect, slots) / LIKE_FACTOR / LIKE_FACTOR);
     Indices turns = {0};
     size_t *shown = NEW(size_t, slots);
     int64_t total = 0;
     int64_t largest = 0;
     for (uint32_t i = 0; i < suspects->count; i++) {
         const Suspect *suspect = &suspects->items[i];
-        if (suspect->kind != kind || !is_occasional(suspect, slots) || peak_of(suspect, slots) < least)
+        if (suspect->kind != kind || !is_occasional(suspect, slots) ||
+            peak_of(suspect, slots) < least)
             continue;
         VEC_PUSH(turns, i);
         total += suspect->bound;
@@ -210,22 +231,59 @@ static Indices find_turns(const Job *job, const Suspects *suspects, TimeKind kin
     return turns;
 }
 
-/* Pauses that move from rank to rank are one fault. Compute that does is left to uneven.c. */
+/* Pauses that move from rank to rank are one fault. All of them count towards its cost, but only
+ * those like the longest are named: the rest may be noise. Compute that moves is left to uneven.c.
+ */
 static void join_wanderers(const Job *job, Suspects *suspects, TimeKind kind)
 {
+    size_t slots = job->step_ids.count;
     Indices turns = find_turns(job, suspects, kind);
-    for (size_t i = 0; i < turns.count; i++) {
-        Suspect *first = &suspects->items[turns.items[0]];
-        Suspect *other = &suspects->items[turns.items[i]];
+    int64_t longest = 0;
+    VEC_EACH (turn, turns)
+        longest = max64(longest, peak_of(&suspects->items[*turn], slots));
+    Suspect *first = turns.count ? &suspects->items[turns.items[0]] : NULL;
+    VEC_EACH (turn, turns) {
+        Suspect *other = &suspects->items[*turn];
         if (kind == TIME_COMPUTE) {
             suspect_free(other);
-        } else if (i) {
-            first->culprit.pattern = PATTERN_WANDERING;
+            continue;
+        }
+        VEC_EACH (rank, other->like_peers)
+            if (peak_of(other, slots) * LIKE_FACTOR >= longest)
+                VEC_PUSH(first->culprit.ranks, job->ranks.items[*rank].id);
+        first->culprit.pattern = PATTERN_WANDERING;
+        if (other != first) {
             first->bound += other->bound;
-            suspect_absorb(first, other, job->step_ids.count);
+            suspect_absorb(first, other, slots);
         }
     }
     VEC_FREE(turns);
+    suspects_compact(suspects);
+}
+
+/* Noise with a heavy tail gives some rank an excess of any size. It shows in many smaller ones on
+ * other ranks, and an excess that is not steady must stand well above those. */
+static void drop_noise(const Job *job, const Excess *excesses, Suspects *suspects)
+{
+    int64_t least = step_share(job, NAMED_SHARE * MOST_SHARE);
+    bool *is_suspect = NEW(bool, job->ranks.count);
+    VEC_EACH (suspect, *suspects)
+        VEC_EACH (rank, suspect->like_peers)
+            is_suspect[*rank] = suspect->bound >= least;
+    int64_t noise[TIME_KINDS] = {0};
+    for (size_t rank = 0; rank < job->ranks.count; rank++)
+        for (TimeKind kind = 0; !is_suspect[rank] && kind < TIME_KINDS; kind++)
+            noise[kind] = max64(noise[kind], min64(excesses[rank].amount[kind], least));
+    VEC_EACH (suspect, *suspects) {
+        bool repeats =
+            suspect_steps_shown(suspect, job->step_ids.count) > 1 || suspect->like_stages.count;
+        bool is_steady = suspect->kind == TIME_COMPUTE && excesses[suspect->culprit.rank].is_steady;
+        if (suspect->bound < least ||
+            (!repeats && !is_steady &&
+             suspect->bound < LIKE_FACTOR * LIKE_FACTOR * noise[suspect->kind]))
+            suspect_free(suspect);
+    }
+    free(is_suspect);
     suspects_compact(suspects);
 }
 
@@ -247,10 +305,12 @@ static bool have_one_fault(const Job *job, const Suspect *suspect, const Suspect
     const Straggler *a = &suspect->culprit;
     const Straggler *b = &other->culprit;
     size_t slots = job->step_ids.count;
-    if (a->cause != b->cause || a->throttled != b->throttled || a->pattern == PATTERN_WANDERING || b->pattern == PATTERN_WANDERING)
+    if (a->cause != b->cause || a->throttled != b->throttled || a->pattern == PATTERN_WANDERING ||
+        b->pattern == PATTERN_WANDERING)
         return false;
     if (!suspect->like_stages.count != !other->like_stages.count)
-        return a->cause != CAUSE_WORKLOAD && host_of(job, suspect) != NONE && host_of(job, suspect) == host_of(job, other);
+        return a->cause != CAUSE_WORKLOAD && host_of(job, suspect) != NONE &&
+               host_of(job, suspect) == host_of(job, other);
     return other->bound * LIKE_FACTOR >= suspect->bound && a->cause_guessed == b->cause_guessed &&
            is_occasional(suspect, slots) == is_occasional(other, slots);
 }
@@ -261,7 +321,8 @@ static int larger_bound_first(const void *a, const void *b)
     const Suspect *second = b;
     if (first->bound != second->bound)
         return first->bound > second->bound ? -1 : 1;
-    return (first->culprit.rank > second->culprit.rank) - (first->culprit.rank < second->culprit.rank);
+    return (first->culprit.rank > second->culprit.rank) -
+           (first->culprit.rank < second->culprit.rank);
 }
 
 static void sort_by_bound(Suspects *suspects)
@@ -272,8 +333,10 @@ static void sort_by_bound(Suspects *suspects)
 
 static void join_like_faults(const Job *job, Suspects *suspects)
 {
-    for (Suspect *suspect = suspects->items; suspect && suspect < suspects->items + suspects->count; suspect++)
-        for (Suspect *other = suspect + 1; suspect->amounts && other < suspects->items + suspects->count; other++)
+    for (Suspect *suspect = suspects->items; suspect && suspect < suspects->items + suspects->count;
+         suspect++)
+        for (Suspect *other = suspect + 1;
+             suspect->amounts && other < suspects->items + suspects->count; other++)
             if (other->amounts && have_one_fault(job, suspect, other))
                 suspect_absorb(suspect, other, job->step_ids.count);
     suspects_compact(suspects);
@@ -289,13 +352,9 @@ void suspects_of_work(const Work *work, const Excess *over_peers, Suspects *susp
     Excess *over_stages = excess_over_stages(work);
     add_suspects((Level){.work = work, .excesses = over_stages, .of_stages = true}, suspects);
     free(over_stages);
-    VEC_EACH (suspect, *suspects) {
-        if (suspect->bound < step_share(job, NAMED_SHARE * MOST_SHARE))
-            suspect_free(suspect);
-        else
-            suspect_explain(work, suspect);
-    }
-    suspects_compact(suspects);
+    drop_noise(job, over_peers, suspects);
+    VEC_EACH (suspect, *suspects)
+        suspect_explain(work, suspect);
     sort_by_bound(suspects);
     join_like_faults(job, suspects);
 }

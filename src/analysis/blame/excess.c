@@ -28,9 +28,12 @@ static void add_step_parts(const Work *work, const Indices *stage, size_t slot, 
         bool aligned = cell->leg_count == normal->leg_count;
         double done = 0;
         for (size_t leg = 0; leg < cell->leg_count; leg++) {
-            double length = (double)(aligned && whole > 1 ? normal->legs : cell->legs)[leg].of[TIME_COMPUTE];
-            double position = (done + length / 2) / (aligned && whole > 1 ? whole : (double)cell->of[TIME_COMPUTE] + 1);
-            own[min_size((size_t)(position * (double)per_step), per_step - 1)] += (double)cell->legs[leg].of[TIME_COMPUTE];
+            double length =
+                (double)(aligned && whole > 1 ? normal->legs : cell->legs)[leg].of[TIME_COMPUTE];
+            double position = (done + length / 2) /
+                              (aligned && whole > 1 ? whole : (double)cell->of[TIME_COMPUTE] + 1);
+            own[min_size((size_t)(position * (double)per_step), per_step - 1)] +=
+                (double)cell->legs[leg].of[TIME_COMPUTE];
             done += length;
         }
     }
@@ -39,21 +42,22 @@ static void add_step_parts(const Work *work, const Indices *stage, size_t slot, 
 static Parts cut_into_parts(const Work *work, const Indices *stage)
 {
     size_t count = work->slots * ((LEAST_PARTS + work->slots - 1) / work->slots);
-    Parts parts = {count, NEW(double, stage->count * count), NEW(double, count)};
+    Parts parts = {count, NEW(double, stage->count *count), NEW(double, count)};
     for (size_t slot = 0; slot < work->slots; slot++)
         add_step_parts(work, stage, slot, &parts);
     Readings readings = {0};
     for (size_t part = 0; part < count; part++) {
         for (size_t i = 0; i < stage->count; i++)
-            VEC_PUSH(readings, (Reading){work->job->ranks.items[stage->items[i]].host, rounded(parts.of[i * count + part])});
+            VEC_PUSH(readings, (Reading){work->job->ranks.items[stage->items[i]].host,
+                                         rounded(parts.of[i * count + part])});
         parts.usual[part] = (double)baseline_of(&readings).usual;
     }
     VEC_FREE(readings);
     return parts;
 }
 
-/* The standard error of a rank's compute per step: how much its parts vary once a steady slowdown is
- * taken out. A slow device has a small one; random sequence lengths give a large one. */
+/* The standard error of a rank's compute per step: how much its parts vary once a steady slowdown
+ * is taken out. A slow device has a small one; random sequence lengths give a large one. */
 static int64_t standard_error(const Work *work, const Parts *parts, size_t member)
 {
     const double *own = parts->of + member * parts->count;
@@ -74,8 +78,13 @@ static int64_t standard_error(const Work *work, const Parts *parts, size_t membe
 int64_t idle_event(const Work *work, uint32_t rank, size_t slot)
 {
     int64_t excess = cell_excess(work, rank, slot, TIME_IDLE);
-    return excess > step_share(work->job, CANDIDATE_SHARE) && excess > baseline_margin(rank_normal(work, rank, slot)->of[TIME_IDLE], 0) &&
-           work_cell(work, rank, slot)->of[TIME_IDLE] > rounded((1 + IDLE_MARGIN) * (double)rank_normal(work, rank, slot)->of[TIME_IDLE].usual) ? excess : 0;
+    return excess > step_share(work->job, CANDIDATE_SHARE) &&
+                   excess > baseline_margin(rank_normal(work, rank, slot)->of[TIME_IDLE], 0) &&
+                   work_cell(work, rank, slot)->of[TIME_IDLE] >
+                       rounded((1 + IDLE_MARGIN) *
+                               (double)rank_normal(work, rank, slot)->of[TIME_IDLE].usual)
+               ? excess
+               : 0;
 }
 
 static Excess sum_excess(const Work *work, uint32_t rank)
@@ -115,7 +124,8 @@ static void compare_stage(void *context, size_t index)
     for (size_t i = 0; i < stage->count; i++) {
         uint32_t rank = stage->items[i];
         comparison->excesses[rank] = sum_excess(work, rank);
-        VEC_PUSH(amounts, (Reading){job->ranks.items[rank].host, comparison->excesses[rank].amount[TIME_COMPUTE]});
+        VEC_PUSH(amounts, (Reading){job->ranks.items[rank].host,
+                                    comparison->excesses[rank].amount[TIME_COMPUTE]});
         VEC_PUSH(errors, (Reading){job->ranks.items[rank].host, standard_error(work, &parts, i)});
     }
     Baseline amount = baseline_of(&amounts);
@@ -123,9 +133,13 @@ static void compare_stage(void *context, size_t index)
     for (size_t i = 0; i < stage->count; i++) {
         Excess *excess = &comparison->excesses[stage->items[i]];
         int64_t compute = excess->amount[TIME_COMPUTE] -= amount.usual;
-        int64_t margin = baseline_margin((Baseline){excess->usual_compute, amount.spread}, COMPUTE_MARGIN);
-        bool computes_more = compute > margin && compute > SPREADS * min64(standard_error(work, &parts, i), others_error);
-        excess->kind = excess->amount[TIME_IDLE] > (computes_more ? compute : 0) ? TIME_IDLE : TIME_COMPUTE;
+        int64_t margin =
+            baseline_margin((Baseline){excess->usual_compute, amount.spread}, COMPUTE_MARGIN);
+        excess->is_steady = compute > SPREADS * standard_error(work, &parts, i);
+        bool computes_more =
+            compute > margin && (excess->is_steady || compute > SPREADS * others_error);
+        excess->kind =
+            excess->amount[TIME_IDLE] > (computes_more ? compute : 0) ? TIME_IDLE : TIME_COMPUTE;
         excess->stands_out = computes_more || excess->amount[TIME_IDLE];
         excess->leans[TIME_COMPUTE] = compute > margin / 2;
         excess->leans[TIME_IDLE] = excess->amount[TIME_IDLE];
@@ -145,7 +159,8 @@ static void mark_slow_launchers(const Job *job, Excess *excesses)
             VEC_PUSH(paces, (Reading){rank->host, rank->digest->launch_pace});
     int64_t usual = baseline_of(&paces).usual;
     for (uint32_t i = 0; i < job->ranks.count; i++)
-        excesses[i].leans[TIME_IDLE] |= ratio_of(job_digest(job, i)->launch_pace, usual) > SLOW_FACTOR;
+        excesses[i].leans[TIME_IDLE] |=
+            ratio_of(job_digest(job, i)->launch_pace, usual) > SLOW_FACTOR;
     VEC_FREE(paces);
 }
 
@@ -184,8 +199,8 @@ int64_t stage_excess(const Work *work, size_t stage, size_t slot, TimeKind kind)
     return max64(0, excess);
 }
 
-/* Bubbles hide host work on some stages and not on others, so idle time differs by design. It counts
- * if it is large, and if no wait can be hiding in it. */
+/* Bubbles hide host work on some stages and not on others, so idle time differs by design. It
+ * counts if it is large, and if no wait can be hiding in it. */
 static Excess compare_with_stages(const Work *work, size_t stage)
 {
     const Job *job = work->job;
@@ -203,10 +218,16 @@ static Excess compare_with_stages(const Work *work, size_t stage)
         excess.normal_rank = usual->example;
     }
     usual_idle -= excess.amount[TIME_IDLE];
-    excess.leans[TIME_COMPUTE] = ratio_of(excess.amount[TIME_COMPUTE], excess.usual_compute) > COMPUTE_MARGIN;
-    excess.leans[TIME_IDLE] = excess.amount[TIME_IDLE] > max64(usual_idle, step_share(job, NAMED_SHARE)) && job->matched_share >= 1 - NAMED_SHARE;
-    excess.kind = excess.amount[TIME_IDLE] > excess.amount[TIME_COMPUTE] && excess.leans[TIME_IDLE] ? TIME_IDLE : TIME_COMPUTE;
+    excess.leans[TIME_COMPUTE] =
+        ratio_of(excess.amount[TIME_COMPUTE], excess.usual_compute) > COMPUTE_MARGIN;
+    excess.leans[TIME_IDLE] =
+        excess.amount[TIME_IDLE] > max64(usual_idle, step_share(job, NAMED_SHARE)) &&
+        job->matched_share >= 1 - NAMED_SHARE;
+    excess.kind = excess.amount[TIME_IDLE] > excess.amount[TIME_COMPUTE] && excess.leans[TIME_IDLE]
+                      ? TIME_IDLE
+                      : TIME_COMPUTE;
     excess.stands_out = excess.leans[excess.kind];
+    excess.is_steady = true;
     return excess;
 }
 

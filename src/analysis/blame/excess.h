@@ -9,6 +9,7 @@ typedef struct {
     int64_t usual_compute;      /* likewise */
     bool leans[TIME_KINDS];     /* enough to share the fault of a unit that it is part of */
     bool stands_out;            /* beyond chance, in `kind` */
+    bool is_steady;             /* in its compute, from one micro-batch to the next */
     TimeKind kind;
     uint32_t normal_rank; /* or NONE */
 } Excess;

@@ -10,7 +10,8 @@ static void fix_like_peers(const Work *work, uint32_t rank, size_t slot, Fix *fi
     const Normal *normal = rank_normal(work, rank, slot);
     if (!legs_align(work, rank, slot)) {
         for (TimeKind kind = 0; kind < TIME_KINDS; kind++)
-            fix_in_proportion(work, rank, slot, kind, max64(0, cell_excess(work, rank, slot, kind)), fix);
+            fix_in_proportion(work, rank, slot, kind, max64(0, cell_excess(work, rank, slot, kind)),
+                              fix);
         return;
     }
     float *gains = NEW(float, cell->leg_count);
@@ -27,10 +28,12 @@ static void fix_message_sizes(const Job *job, uint32_t rank, uint32_t normal_ran
     for (OpRef ref = {rank, 0}; ref.op < job_digest(job, rank)->comm.ops.count; ref.op++) {
         const CommOp *op = job_op(job, ref);
         const CommOp *usual = counterpart_of(job, ref, normal_rank);
-        if (!usual || usual->bytes <= 0 || op->bytes <= usual->bytes || job_match(job, ref)->slot == NONE)
+        if (!usual || usual->bytes <= 0 || op->bytes <= usual->bytes ||
+            job_match(job, ref)->slot == NONE)
             continue;
         /* The normal rank's op may cross other links, so its time is no guide. */
-        fix->matches[*job_match_slot(job, ref)] = (float)((double)job_match(job, ref)->transfer * (1 - ratio_of(usual->bytes, op->bytes)));
+        fix->matches[*job_match_slot(job, ref)] = (float)((double)job_match(job, ref)->transfer *
+                                                          (1 - ratio_of(usual->bytes, op->bytes)));
     }
 }
 
@@ -65,18 +68,14 @@ static void fix_stage(const Work *work, const Suspect *suspect, size_t stage, si
     float *gains = NEW(float, normal->leg_count);
     for (size_t leg = 0; leg < normal->leg_count; leg++)
         gains[leg] = fmaxf(0, normal->legs[leg].of[kind] - level);
-    bool is_fixed = false;
     VEC_EACH (rank, suspect->like_stages) {
         if (job->ranks.items[*rank].stage != stage)
             continue;
-        is_fixed = true;
         if (legs_align(work, *rank, slot))
             fix_legs(work, *rank, slot, gains, fix);
         else
             fix_in_proportion(work, *rank, slot, kind, amount, fix);
     }
-    for (uint32_t rank = 0; is_fixed && suspect->is_moved && rank < job->ranks.count; rank++)
-        fix_in_proportion(work, rank, slot, kind, -amount / (int64_t)job->stage_count, fix);
     free(gains);
 }
 
@@ -96,7 +95,7 @@ void suspect_fix(const Work *work, const Suspect *suspect, Fix *fix)
         for (size_t slot = 0; slot < work->slots; slot++)
             fix_stage(work, suspect, stage, slot, fix);
     if (suspect->evened.count)
-        fix_uneven_work(work, &suspect->evened, fix);
+        fix_uneven_work(work, suspect, fix);
     for (size_t i = 0; suspect->transfers && i < job->matches.count; i++)
         fix->matches[i] += suspect->transfers[i];
 }

@@ -13,7 +13,6 @@ enum { LARGE_MESSAGE = 1 << 20 };
 
 typedef struct {
     int64_t usual;  /* what its transfer should take; UNKNOWN unless it is slow */
-    bool has_like;
     bool is_proven; /* else it is only slower than one would expect */
 } Judgement;
 
@@ -52,24 +51,31 @@ static double bytes_on_a_link(const Job *job, const Route *route)
     }
 }
 
+/* The typical transfer decides, since a member that leaves late lengthens one now and then. Spikes
+ * count once they outweigh all the rest. */
+static bool is_slower(const Route *route, int64_t usual, double factor)
+{
+    return ratio_of(route->typical, usual) > factor ||
+           ratio_of(mean_transfer(route), usual) > factor * LIKE_FACTOR * LIKE_FACTOR;
+}
+
 /* A route with no like is slow for sure if it has spikes, or if it crosses hosts and is far slower
  * than inside one. Else only a plausible speed can be asked of it. */
 static Judgement judge_alone(const Job *job, const Route *route)
 {
-    int64_t own = job->like_transfers.items[route->likeness];
-    if (mean_transfer(route) > LIKE_FACTOR * own)
-        return (Judgement){.usual = own, .is_proven = true};
+    if (is_slower(route, route->typical, SLOW_FACTOR))
+        return (Judgement){.usual = route->typical, .is_proven = true};
     if (route->bytes < LARGE_MESSAGE)
         return (Judgement){.usual = UNKNOWN};
-    int64_t sound = route->in_host == NONE ? UNKNOWN : LIKE_FACTOR * job->like_transfers.items[route->in_host];
-    if (known(sound) && route->least > sound * LIKE_FACTOR * LIKE_FACTOR)
-        return (Judgement){.usual = sound, .is_proven = true};
+    if (known(route->in_host) &&
+        is_slower(route, LIKE_FACTOR * route->in_host, LIKE_FACTOR * LIKE_FACTOR))
+        return (Judgement){.usual = LIKE_FACTOR * route->in_host, .is_proven = true};
     int64_t plausible = rounded(bytes_on_a_link(job, route) / PLAUSIBLE_SPEED);
-    return (Judgement){.usual = mean_transfer(route) > plausible ? plausible : UNKNOWN};
+    return (Judgement){.usual = route->typical > plausible ? plausible : UNKNOWN};
 }
 
-/* `order` lists the routes of one likeness. The gradients of two stages are not the same tensors and
- * do not travel at the same moment, so between stages only a wide gap proves anything. */
+/* `order` lists the routes of one likeness. The gradients of two stages are not the same tensors
+ * and do not travel at the same moment, so between stages only a wide gap proves anything. */
 static void judge_likeness(Network *network, const SortKey *order, size_t count)
 {
     const Job *job = network->job;
@@ -77,7 +83,7 @@ static void judge_likeness(Network *network, const SortKey *order, size_t count)
     Readings *by_stage = NEW(Readings, job->stage_count);
     for (size_t i = 0; i < count; i++) {
         const Route *route = &job->routes.items[order[i].index];
-        Reading reading = {(int64_t)i, mean_transfer(route)};
+        Reading reading = {(int64_t)i, route->typical};
         VEC_PUSH(all, reading);
         VEC_PUSH(by_stage[job->ranks.items[route_op(job, route).rank].stage], reading);
     }
@@ -90,10 +96,14 @@ static void judge_likeness(Network *network, const SortKey *order, size_t count)
     for (size_t i = 0; i < count; i++) {
         const Route *route = &job->routes.items[order[i].index];
         OpRef op = route_op(job, route);
-        double factor = ratio_of(mean_transfer(route), usual);
-        bool is_proven = job_op_group(job, op)->role != ROLE_DP || factor > LIKE_FACTOR * LIKE_FACTOR ||
-                         ratio_of(mean_transfer(route), in_stage[job->ranks.items[op.rank].stage]) > SLOW_FACTOR;
-        network->judgements[order[i].index] = count == 1 ? judge_alone(job, route) : (Judgement){factor > SLOW_FACTOR ? usual : UNKNOWN, true, is_proven};
+        Judgement judgement = {
+            .usual = is_slower(route, usual, SLOW_FACTOR) ? usual : UNKNOWN,
+            .is_proven = job_op_group(job, op)->role != ROLE_DP ||
+                         is_slower(route, usual, LIKE_FACTOR * LIKE_FACTOR) ||
+                         is_slower(route, in_stage[job->ranks.items[op.rank].stage], SLOW_FACTOR)};
+        judgement = count == 1 ? judge_alone(job, route) : judgement;
+        judgement.is_proven &= !job_site(job, op)->uneven;
+        network->judgements[order[i].index] = judgement;
     }
     free(in_stage);
     free(by_stage);
@@ -104,7 +114,9 @@ static int64_t route_excess(const Network *network, size_t index)
 {
     const Route *route = &network->job->routes.items[index];
     const Judgement *judgement = &network->judgements[index];
-    return known(judgement->usual) && judgement->is_proven ? route->total - judgement->usual * route->count : 0;
+    return known(judgement->usual) && judgement->is_proven
+               ? route->total - judgement->usual * route->count
+               : 0;
 }
 
 static void judge_routes(Network *network)
@@ -122,32 +134,45 @@ static void judge_routes(Network *network)
     free(order);
     int64_t *by_group = NEW(int64_t, job->groups.count);
     for (size_t i = 0; i < count; i++)
-        by_group[route_group(job, &job->routes.items[i])] += route_excess(network, i) / (int64_t)job->step_ids.count;
+        by_group[route_group(job, &job->routes.items[i])] +=
+            route_excess(network, i) / (int64_t)job->step_ids.count;
     for (uint32_t i = 0; i < count; i++) {
         size_t group = route_group(job, &job->routes.items[i]);
         network->slow_groups[group] = by_group[group] >= step_share(job, CANDIDATE_SHARE);
         if (!network->slow_groups[group] && network->judgements[i].is_proven)
             network->judgements[i].usual = UNKNOWN;
-        if (route_excess(network, i) > (network->worst == NONE ? 0 : route_excess(network, network->worst)))
+        if (route_excess(network, i) >
+            (network->worst == NONE ? 0 : route_excess(network, network->worst)))
             network->worst = i;
     }
     free(by_group);
 }
 
-/* Keeps the slow links that cost something, and fixes those whose routes proved nothing. */
+static double slowness(const LinkUse *use)
+{
+    return use->usual / link_speed(use);
+}
+
+/* Keeps the slow links that cost something, and fixes those whose routes proved nothing. The rest
+ * of a ring is slowed by its slowest link, so only the slowest of a group are kept. */
 static void judge_links(Network *network, LinkUses *links)
 {
     const Job *job = network->job;
     double least = (double)step_share(job, CANDIDATE_SHARE) * (double)job->step_ids.count;
     size_t kept = 0;
+    double *worst = NEW(double, job->groups.count);
+    VEC_EACH (use, *links)
+        worst[use->group] = fmax(worst[use->group], slowness(use));
     VEC_EACH (use, *links) {
-        if (!link_is_slow(use) || (double)(use->time - use->early) - (double)use->bytes / use->usual < least)
+        if (!link_is_slow(use) || slowness(use) - 1 < MOST_SHARE * (worst[use->group] - 1) ||
+            (double)(use->time - use->early) - (double)use->bytes / use->usual < least)
             continue;
         if (!network->slow_groups[use->group])
             link_fix(job, use, network->suspect.transfers);
         links->items[kept++] = *use;
     }
     links->count = kept;
+    free(worst);
 }
 
 /* Names the ends of the slow links; or only the rank that several of them share. */
@@ -173,7 +198,8 @@ static void locate_by_links(const Job *job, const LinkUses *links, Straggler *cu
     }
     culprit->rank = worst->rank;
     culprit->proof = PROOF_LINKS;
-    culprit->reason = intern_format("%s transfers run at %.1f GB/s, where like links reach %.1f", link_name(worst->link), link_speed(worst), worst->usual);
+    culprit->reason = intern_format("%s transfers run at %.1f GB/s, where like links reach %.1f",
+                                    link_name(worst->link), link_speed(worst), worst->usual);
 }
 
 /* Without link data: the ranks that overlapping slow routes all share, or else all of theirs. */
@@ -187,7 +213,8 @@ static void locate_by_routes(const Network *network, Straggler *culprit)
     for (size_t index = 0; index < job->routes.count; index++) {
         const Match *match = &job->matches.items[job->routes.items[index].example];
         const OpRef *members = match_members(job, match);
-        bool matters = route_excess(network, index) * SPREADS * SPREADS >= route_excess(network, network->worst);
+        bool matters =
+            route_excess(network, index) * SPREADS >= route_excess(network, network->worst);
         for (uint32_t i = 0; matters && i < match->count + match->partners; i++) {
             sets_join(sets, members->rank, members[i].rank);
             routes_of[members[i].rank]++;
@@ -204,7 +231,9 @@ static void locate_by_routes(const Network *network, Straggler *culprit)
     const Route *worst = &job->routes.items[network->worst];
     culprit->rank = route_op(job, worst).rank;
     culprit->proof = PROOF_GROUPS;
-    culprit->reason = intern_format("transfers take %.1fx as long as like ones, with nobody late", ratio_of(mean_transfer(worst), network->judgements[network->worst].usual));
+    culprit->reason =
+        intern_format("transfers take %.1fx as long as like ones, with nobody late",
+                      ratio_of(mean_transfer(worst), network->judgements[network->worst].usual));
     if (culprit->ranks.count > 2 && !job_has(job, HAS_COMM_TASKS))
         culprit->detail = intern("A Level1 capture would name the two ends of the link.");
 }
@@ -215,7 +244,8 @@ static void note_transfers(Network *network, const bool *judged, float *doubtful
     const Job *job = network->job;
     for (size_t i = 0; i < job->matches.count; i++) {
         const Match *match = &job->matches.items[i];
-        const Judgement *judgement = match->route == NONE ? NULL : &network->judgements[match->route];
+        const Judgement *judgement =
+            match->route == NONE ? NULL : &network->judgements[match->route];
         if (!judgement || !known(judgement->usual))
             continue;
         float excess = (float)max64(0, match->transfer - judgement->usual);
@@ -228,7 +258,11 @@ static void note_transfers(Network *network, const bool *judged, float *doubtful
 
 void suspect_of_network(const Job *job, Suspects *suspects, float *doubtful)
 {
-    Network network = {.job = job, .judgements = NEW(Judgement, job->routes.count), .slow_groups = NEW(bool, job->groups.count), .suspect = suspect_new(job), .worst = NONE};
+    Network network = {.job = job,
+                       .judgements = NEW(Judgement, job->routes.count),
+                       .slow_groups = NEW(bool, job->groups.count),
+                       .suspect = suspect_new(job),
+                       .worst = NONE};
     Suspect *suspect = &network.suspect;
     suspect->transfers = NEW(float, job->matches.count);
     suspect->culprit.cause = CAUSE_NETWORK;

@@ -47,7 +47,8 @@ static bool has_borrowed_steps(const Job *job, const Rank *rank)
 static bool has_no_step(const Job *job, const Rank *rank)
 {
     for (size_t slot = 0; slot < job->step_ids.count; slot++)
-        if (job_stretch(job, rank_index(job, rank), slot).first >= job_stretch(job, rank_index(job, rank), slot).end)
+        if (job_stretch(job, rank_index(job, rank), slot).first >=
+            job_stretch(job, rank_index(job, rank), slot).end)
             return true;
     return false;
 }
@@ -58,7 +59,9 @@ static void doubt_presence(const Job *job, Names *doubts)
     VEC_EACH (group, job->groups)
         lacks_members |= group->op_count && group->presence == MEMBERS_MISSING;
     if (job->missing.count)
-        ADD(*doubts, "Not in the capture: %s%s. A rank that is missing could be a straggler or hide one.", str_text(ranks_text(&job->missing)), job->size_exact ? "" : ", and perhaps more");
+        ADD(*doubts,
+            "Not in the capture: %s%s. A rank that is missing could be a straggler or hide one.",
+            str_text(ranks_text(&job->missing)), job->size_exact ? "" : ", and perhaps more");
     else if (job->ranks.count == 1)
         ADD(*doubts, "The capture holds only one rank. Add the other ranks' folders.");
     else if (lacks_members)
@@ -73,7 +76,8 @@ static void doubt_data(const Job *job, Names *doubts)
     Str no_kernels = ranks_where(job, has_no_kernels);
     Str no_step = ranks_where(job, has_no_step);
     if (job->matched_share < 1 - NAMED_SHARE || (isnan(job->matched_share) && job->ranks.count > 1))
-        ADD(*doubts, "Only %s of the communication ops were matched across ranks.", percent_text(fmax(0, job->matched_share)).text);
+        ADD(*doubts, "Only %s of the communication ops were matched across ranks.",
+            percent_text(fmax(0, job->matched_share)).text);
     if (lost)
         ADD(*doubts, "Communication ops are missing from the files of %s.", str_text(lost));
     if (no_kernels)
@@ -82,13 +86,33 @@ static void doubt_data(const Job *job, Names *doubts)
         ADD(*doubts, "No step is whole on all ranks: work is missing on %s.", str_text(no_step));
 }
 
+/* Without steps, a rank whose first op comes late may have been slow, or only slow to start
+ * recording. The profiler's own start tells, if it was late too. */
+static void note_late_start(const Job *job, Verdict *verdict)
+{
+    const Rank *rank = &job->ranks.items[job->left_out.starter];
+    int64_t started = rank->digest->identity.started;
+    Label lateness = duration_text(job->left_out.lateness);
+    if ((rank->digest->identity.content & HAS_STEPS) ||
+        (known(started) && (rank->digest->origin - started) * 2 < job->left_out.lateness))
+        ADD(verdict->remarks, "The profiler of rank %d started %s late. That time is left out.",
+            rank->id, lateness.text);
+    else
+        ADD(verdict->doubts,
+            "Rank %d begins its work %s after the others. That time is left out, since its "
+            "profiler may have been slow to start.",
+            rank->id, lateness.text);
+}
+
 static void note_window(const Job *job, Verdict *verdict)
 {
     Str borrowed = ranks_where(job, has_borrowed_steps);
     if (borrowed)
-        ADD(verdict->remarks, "The step markers of %s are missing or do not fit, so those of a peer are used.", str_text(borrowed));
-    if (job->left_out.lateness > step_share(job, NAMED_SHARE))
-        ADD(verdict->remarks, "The profiler of rank %d started %s late. That time is left out.", job->ranks.items[job->left_out.starter].id, duration_text(job->left_out.lateness).text);
+        ADD(verdict->remarks,
+            "The step markers of %s are missing or do not fit, so those of a peer are used.",
+            str_text(borrowed));
+    if (job->left_out.lateness > step_share(job, ROUGH_SHARE))
+        note_late_start(job, verdict);
     if (!job->left_out.steps.count)
         return;
     Text steps = {0};
@@ -96,8 +120,9 @@ static void note_window(const Job *job, Verdict *verdict)
     bool slower = job->left_out.step_time > step_share(job, 1 + ROUGH_SHARE);
     bool several = job->left_out.steps.count > 1;
     Names *list = slower ? &verdict->doubts : &verdict->remarks;
-    ADD(*list, "Step%s %s %s left out, because rank %d lacks work there.%s", several ? "s" : "", steps.bytes, several ? "are" : "is",
-        job->ranks.items[job->left_out.lacking].id, slower ? " The job was slower there." : "");
+    ADD(*list, "Step%s %s %s left out, because rank %d lacks work there.%s", several ? "s" : "",
+        steps.bytes, several ? "are" : "is", job->ranks.items[job->left_out.lacking].id,
+        slower ? " The job was slower there." : "");
     text_free(&steps);
 }
 
@@ -113,9 +138,13 @@ static void note_barriers(const Job *job, Verdict *verdict)
             hidden += barrier->shared / (int64_t)job->step_ids.count;
     }
     if (rest)
-        ADD(verdict->remarks, "All ranks had nothing to do for %s. That time is left out.", duration_text(rest).text);
+        ADD(verdict->remarks, "All ranks had nothing to do for %s. That time is left out.",
+            duration_text(rest).text);
     if (hidden > step_share(job, ROUGH_SHARE))
-        ADD(verdict->doubts, "Ranks idle together for %s a step and go on at one moment. One host may be late for a barrier there.", duration_text(hidden).text);
+        ADD(verdict->doubts,
+            "Ranks idle together for %s a step and go on at one moment. One host may be late for a "
+            "barrier there.",
+            duration_text(hidden).text);
 }
 
 /* This comparison needs no match and no replay, so no fault in those can hide it. */
@@ -126,7 +155,8 @@ static void find_lead(const Work *work, const Excess *excesses, Verdict *verdict
     int64_t most = step_share(job, ROUGH_SHARE);
     for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
         const Excess *excess = &excesses[rank];
-        if (excess->stands_out && excess->amount[excess->kind] > most && !verdict_causes_of(verdict, &job->ranks.items[rank])) {
+        if (excess->stands_out && excess->amount[excess->kind] > most &&
+            !verdict_causes_of(verdict, &job->ranks.items[rank])) {
             most = excess->amount[excess->kind];
             worst = rank;
         }
@@ -135,26 +165,40 @@ static void find_lead(const Work *work, const Excess *excesses, Verdict *verdict
         return;
     const Excess *excess = &excesses[worst];
     verdict->rank = worst;
-    verdict->proof = excess->kind == TIME_IDLE && (job_digest(job, worst)->identity.content & HAS_OPS) ? PROOF_GAPS : PROOF_KERNELS;
-    verdict->lead = excess->kind == TIME_COMPUTE
-        ? intern_format("Rank %d computes %.2fx as long as its peers.", job->ranks.items[worst].id, 1 + ratio_of(most, excess->usual_compute))
-        : intern_format("Rank %d idles %s a step longer than its peers.", job->ranks.items[worst].id, duration_text(most).text);
+    verdict->proof =
+        excess->kind == TIME_IDLE && (job_digest(job, worst)->identity.content & HAS_OPS)
+            ? PROOF_GAPS
+            : PROOF_KERNELS;
+    verdict->lead =
+        excess->kind == TIME_COMPUTE
+            ? intern_format("Rank %d computes %.2fx as long as its peers.",
+                            job->ranks.items[worst].id, 1 + ratio_of(most, excess->usual_compute))
+            : intern_format("Rank %d idles %s a step longer than its peers.",
+                            job->ranks.items[worst].id, duration_text(most).text);
 }
 
 void outcome_find(const Work *work, const Excess *over_peers, int64_t unproven, Verdict *verdict)
 {
     const Job *job = work->job;
     if (!job->op_count) {
-        ADD(verdict->doubts, job->ranks.count == 1 ? "The capture holds one rank, with no communication." : "No communication op was recorded.");
+        ADD(verdict->doubts, job->ranks.count == 1
+                                 ? "The capture holds one rank, with no communication."
+                                 : "No communication op was recorded.");
     } else {
         doubt_presence(job, &verdict->doubts);
         doubt_data(job, &verdict->doubts);
     }
     if (verdict->replay_error > ROUGH_SHARE)
-        ADD(verdict->doubts, "A replay with ordinary transfer times misses the recorded step by %s, so costs are rough.", percent_text(verdict->replay_error).text);
+        ADD(verdict->doubts,
+            "A replay with ordinary transfer times misses the recorded step by %s, so costs are "
+            "rough.",
+            percent_text(verdict->replay_error).text);
     if (unproven > step_share(job, ROUGH_SHARE)) {
         verdict->proof = verdict->doubts.count ? verdict->proof : PROOF_GROUPS;
-        ADD(verdict->doubts, "Transfers take %s a step longer than expected, and no like group shows whether a link is slow.", duration_text(unproven).text);
+        ADD(verdict->doubts,
+            "Transfers take %s a step longer than expected, and no like group shows whether a link "
+            "is slow.",
+            duration_text(unproven).text);
     }
     note_window(job, verdict);
     note_barriers(job, verdict);
@@ -162,5 +206,7 @@ void outcome_find(const Work *work, const Excess *over_peers, int64_t unproven, 
         find_lead(work, over_peers, verdict);
     if (verdict->lead && !verdict->doubts.count && !verdict->stragglers.count)
         ADD(verdict->doubts, "One rank stands out, but the replay finds no cost for it.");
-    verdict->outcome = verdict->stragglers.count ? OUTCOME_STRAGGLER : verdict->doubts.count ? OUTCOME_UNSURE : OUTCOME_HEALTHY;
+    verdict->outcome = verdict->stragglers.count ? OUTCOME_STRAGGLER
+                       : verdict->doubts.count   ? OUTCOME_UNSURE
+                                                 : OUTCOME_HEALTHY;
 }

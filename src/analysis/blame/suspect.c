@@ -2,7 +2,8 @@
 
 Suspect suspect_new(const Job *job)
 {
-    return (Suspect){.culprit = {.rank = NONE, .step = NONE, .normal_rank = NONE, .replayed = true}, .amounts = NEW(int64_t, job->step_ids.count)};
+    return (Suspect){.culprit = {.rank = NONE, .step = NONE, .normal_rank = NONE, .replayed = true},
+                     .amounts = NEW(int64_t, job->step_ids.count)};
 }
 
 static void append(Indices *to, const Indices *from)

@@ -10,14 +10,14 @@ typedef struct {
     /* What fixing it means. */
     Indices like_peers;  /* these ranks work like their peers */
     Indices like_stages; /* these lose their stage's excess */
-    bool is_moved;       /* which does not vanish, but is shared out among all stages */
     Indices evened;      /* these share their work out evenly at every exchange */
     float *transfers;    /* per match: the time that a slow link adds; or NULL */
 
     TimeKind kind;
-    int64_t *amounts; /* per slot: the excess of its worst member */
-    int64_t bound;    /* the most that fixing it could save a step */
-    int64_t stake;    /* by replay: the more of what it saves when fixed first and when fixed last */
+    bool may_be_noise; /* it must then cost ROUGH_SHARE */
+    int64_t *amounts;  /* per slot: the excess of its worst member */
+    int64_t bound;     /* the most that fixing it could save a step */
+    int64_t stake; /* by replay: the more of what it saves when fixed first and when fixed last */
 } Suspect;
 
 typedef VEC(Suspect) Suspects;
@@ -41,8 +41,8 @@ void suspects_of_work(const Work *work, const Excess *over_peers, Suspects *susp
 Pattern pattern_of(const Job *job, const Indices *ranks, Cause cause);
 
 /* uneven.c: work that differs at random between the ranks that are no suspects so far. */
-void suspect_of_uneven_work(const Work *work, Suspects *suspects);
-void fix_uneven_work(const Work *work, const Indices *ranks, Fix *fix);
+void suspects_of_uneven_work(const Work *work, Suspects *suspects);
+void fix_uneven_work(const Work *work, const Suspect *suspect, Fix *fix);
 
 /* network.c. Also gives the time in transfers that are slow but prove nothing, as a Fix's. */
 void suspect_of_network(const Job *job, Suspects *suspects, float *doubtful);

@@ -1,15 +1,20 @@
-/* Sequence lengths and expert loads differ at random, so that a different rank is last at each
- * exchange. Nobody is at fault: the cost is what sharing the work out evenly would save. */
+/* Sequence lengths, expert loads and short pauses differ at random, so that a different rank is
+ * last at each exchange. No machine is at fault: the cost is what evening them out would save. */
 #include "analysis/blame/suspect.h"
 #include "analysis/blame/thresholds.h"
+#include "analysis/compare.h"
 #include "analysis/sync/sync.h"
 
 #include <math.h>
+
+/* A shorter pause is the ordinary jitter of a host. */
+#define LEAST_PAUSE MILLISECOND
 
 /* The ranks of one stage that can be compared leg by leg in one step, and their mean legs. */
 typedef struct {
     Indices ranks;
     Leg *mean;
+    float *least_idle;
     size_t leg_count;
 } Team;
 
@@ -17,13 +22,20 @@ static Team team_of(const Work *work, const Indices *ranks, size_t stage, size_t
 {
     Team team = {.leg_count = stage_normal(work, stage, slot)->leg_count};
     team.mean = NEW(Leg, team.leg_count);
+    team.least_idle = NEW(float, team.leg_count);
     VEC_EACH (rank, *ranks)
         if (work->job->ranks.items[*rank].stage == stage && legs_align(work, *rank, slot))
             VEC_PUSH(team.ranks, *rank);
-    VEC_EACH (rank, team.ranks)
-        for (size_t leg = 0; leg < team.leg_count; leg++)
+    float share = 1 / (float)max64(1, (int64_t)team.ranks.count);
+    VEC_EACH (rank, team.ranks) {
+        const Leg *legs = work_cell(work, *rank, slot)->legs;
+        for (size_t leg = 0; leg < team.leg_count; leg++) {
             for (TimeKind kind = 0; kind < TIME_KINDS; kind++)
-                team.mean[leg].of[kind] += work_cell(work, *rank, slot)->legs[leg].of[kind] / (float)team.ranks.count;
+                team.mean[leg].of[kind] += legs[leg].of[kind] * share;
+            if (rank == team.ranks.items || legs[leg].of[TIME_IDLE] < team.least_idle[leg])
+                team.least_idle[leg] = legs[leg].of[TIME_IDLE];
+        }
+    }
     return team;
 }
 
@@ -31,103 +43,241 @@ static void team_free(Team *team)
 {
     VEC_FREE(team->ranks);
     free(team->mean);
+    free(team->least_idle);
 }
 
-/* Compute time in legs that are clearly longer than the mean, and clearly shorter. */
+/* Idle time that a rank has in one leg beyond its teammates, and which makes the leg longer than
+ * theirs; 0 unless it is a real pause. */
+static float pause_in(const Team *team, const Leg *legs, size_t leg)
+{
+    float idle = legs[leg].of[TIME_IDLE] - team->least_idle[leg];
+    float pause = idle + fminf(0, legs[leg].of[TIME_COMPUTE] - team->mean[leg].of[TIME_COMPUTE]);
+    return pause > (float)LEAST_PAUSE && pause > team->least_idle[leg] ? pause : 0;
+}
+
+/* A rank's time in legs that are clearly longer than its teammates', and clearly shorter. */
 typedef struct {
-    double above, below, all;
+    double above, below, compute;
 } Swing;
 
-/* Adds to each rank's swing. Returns the time by which the longest of each leg is above its mean. */
-static int64_t measure_team(const Work *work, const Team *team, size_t slot, Swing *swings)
+/* What the ranks that are no suspects so far show, for one kind of time. */
+typedef struct {
+    Suspect suspect;
+    Swing *swings; /* per rank */
+    int64_t
+        any; /* per step: by how much the longest of each leg is above the mean, however little */
+} Unevenness;
+
+static void survey_team(const Work *work, const Team *team, size_t slot,
+                        Unevenness surveys[TIME_KINDS])
 {
     const float margin = (float)(COMPUTE_MARGIN * LIKE_FACTOR * LIKE_FACTOR);
-    float *most = NEW(float, team->leg_count);
+    Leg *most = NEW(Leg, team->leg_count);
     VEC_EACH (rank, team->ranks) {
         const Cell *cell = work_cell(work, *rank, slot);
+        Swing *swing = &surveys[TIME_COMPUTE].swings[*rank];
         for (size_t leg = 0; leg < team->leg_count; leg++) {
             float mean = team->mean[leg].of[TIME_COMPUTE];
             float excess = cell->legs[leg].of[TIME_COMPUTE] - mean;
-            if (excess > margin * mean) {
-                swings[*rank].above += (double)excess;
-                most[leg] = fmaxf(most[leg], excess);
-            } else if (-excess > margin * mean) {
-                swings[*rank].below -= (double)excess;
-            }
+            float pause = cell->legs[leg].of[TIME_IDLE] > (float)LEAST_PAUSE
+                              ? pause_in(team, cell->legs, leg)
+                              : 0;
+            if (excess > most[leg].of[TIME_COMPUTE])
+                most[leg].of[TIME_COMPUTE] = excess;
+            if (pause > most[leg].of[TIME_IDLE])
+                most[leg].of[TIME_IDLE] = pause;
+            if (fabsf(excess) > (float)COMPUTE_MARGIN * mean)
+                *(excess > 0 ? &swing->above : &swing->below) += (double)fabsf(excess);
+            surveys[TIME_IDLE].swings[*rank].above += (double)pause;
         }
-        swings[*rank].all += (double)cell->of[TIME_COMPUTE];
+        swing->compute += (double)cell->of[TIME_COMPUTE];
     }
-    double sum = 0;
-    for (size_t leg = 0; leg < team->leg_count; leg++)
-        sum += (double)most[leg];
+    for (size_t leg = 0; leg < team->leg_count; leg++) {
+        float excess = most[leg].of[TIME_COMPUTE];
+        surveys[TIME_COMPUTE].any += (int64_t)excess / (int64_t)work->slots;
+        surveys[TIME_COMPUTE].suspect.amounts[slot] +=
+            excess > margin * team->mean[leg].of[TIME_COMPUTE] ? (int64_t)excess : 0;
+        surveys[TIME_IDLE].suspect.amounts[slot] += (int64_t)most[leg].of[TIME_IDLE];
+    }
     free(most);
-    return rounded(sum);
 }
 
-/* Names the ranks that take a turn at being slow. If the same ones always have more, and the rest
- * less, nothing wanders. */
-static void describe(const Job *job, const Swing *swings, Suspect *suspect)
-{
-    Straggler *culprit = &suspect->culprit;
-    double above = 0;
-    double fixed = 0;
-    double most = 0;
-    uint32_t lightest = suspect->evened.items[0];
-    VEC_EACH (rank, suspect->evened) {
-        above += swings[*rank].above;
-        fixed += fmax(0, swings[*rank].above - swings[*rank].below * LIKE_FACTOR * LIKE_FACTOR);
-        culprit->rank = swings[*rank].above > most ? *rank : culprit->rank;
-        most = fmax(most, swings[*rank].above);
-    }
-    bool wanders = fixed < MOST_SHARE * above;
-    VEC_EACH (rank, suspect->evened) {
-        if (swings[*rank].above > (wanders ? 0 : swings[*rank].below))
-            VEC_PUSH(culprit->ranks, job->ranks.items[*rank].id);
-        if (job->ranks.items[*rank].stage == job->ranks.items[culprit->rank].stage &&
-            (job->ranks.items[lightest].stage != job->ranks.items[*rank].stage || swings[*rank].all < swings[lightest].all))
-            lightest = *rank;
-    }
-    culprit->cause = CAUSE_WORKLOAD;
-    culprit->cause_guessed = !job_has(job, HAS_KERNEL_INFO);
-    culprit->pattern = wanders ? PATTERN_WANDERING : culprit->ranks.count > 1 ? PATTERN_RANKS : PATTERN_RANK;
-    culprit->proof = PROOF_SPREAD;
-    culprit->normal_rank = lightest;
-    culprit->reason = wanders ? intern("uneven work, so that a different rank is last each time")
-                              : intern_format("uneven work, while rank %d has only %s as much", job->ranks.items[lightest].id, percent_text(swings[lightest].all / swings[culprit->rank].all).text);
-    culprit->detail = intern("No machine is at fault. The cost is what sharing the work out evenly would save.");
-}
-
-void suspect_of_uneven_work(const Work *work, Suspects *suspects)
+static void survey_others(const Work *work, const Suspects *suspects,
+                          Unevenness surveys[TIME_KINDS])
 {
     const Job *job = work->job;
-    Suspect suspect = suspect_new(job);
     bool *taken = NEW(bool, job->ranks.count);
     VEC_EACH (other, *suspects)
         VEC_EACH (rank, other->like_peers)
             taken[*rank] = true;
-    for (uint32_t rank = 0; rank < job->ranks.count; rank++)
-        if (!taken[rank])
-            VEC_PUSH(suspect.evened, rank);
+    for (TimeKind kind = 0; kind < TIME_KINDS; kind++) {
+        surveys[kind] =
+            (Unevenness){.suspect = suspect_new(job), .swings = NEW(Swing, job->ranks.count)};
+        surveys[kind].suspect.kind = kind;
+        for (uint32_t rank = 0; rank < job->ranks.count; rank++)
+            if (!taken[rank])
+                VEC_PUSH(surveys[kind].suspect.evened, rank);
+    }
     free(taken);
-    Swing *swings = NEW(Swing, job->ranks.count);
     for (size_t slot = 0; slot < work->slots; slot++) {
         for (size_t stage = 0; stage < job->stage_count; stage++) {
-            Team team = team_of(work, &suspect.evened, stage, slot);
-            suspect.amounts[slot] += measure_team(work, &team, slot, swings);
+            Team team = team_of(work, &surveys->suspect.evened, stage, slot);
+            survey_team(work, &team, slot, surveys);
             team_free(&team);
         }
-        suspect.bound += suspect.amounts[slot] / (int64_t)work->slots;
+        for (TimeKind kind = 0; kind < TIME_KINDS; kind++)
+            surveys[kind].suspect.bound +=
+                surveys[kind].suspect.amounts[slot] / (int64_t)work->slots;
     }
-    if (suspect.bound > step_share(job, NAMED_SHARE)) {
-        describe(job, swings, &suspect);
-        VEC_PUSH(*suspects, suspect);
-    } else {
-        suspect_free(&suspect);
-    }
-    free(swings);
 }
 
-/* Longer sequences make longer messages too. */
+static void surveys_free(Unevenness surveys[TIME_KINDS])
+{
+    for (TimeKind kind = 0; kind < TIME_KINDS; kind++) {
+        suspect_free(&surveys[kind].suspect);
+        free(surveys[kind].swings);
+    }
+}
+
+/* Names the ranks that take a turn at being slow. If the same ones always have more, and the rest
+ * less, nothing wanders. Also picks the worst rank, and the lightest of its stage. */
+static void name_ranks(const Job *job, Unevenness *survey)
+{
+    Straggler *culprit = &survey->suspect.culprit;
+    const Swing *swings = survey->swings;
+    double above = 0;
+    double fixed = 0;
+    culprit->rank = survey->suspect.evened.items[0];
+    VEC_EACH (rank, survey->suspect.evened) {
+        above += swings[*rank].above;
+        fixed += fmax(0, swings[*rank].above - swings[*rank].below * LIKE_FACTOR * LIKE_FACTOR);
+        culprit->rank = swings[*rank].above > swings[culprit->rank].above ? *rank : culprit->rank;
+    }
+    bool pauses = survey->suspect.kind == TIME_IDLE;
+    bool wanders = pauses || fixed < MOST_SHARE * above;
+    culprit->normal_rank = culprit->rank;
+    VEC_EACH (rank, survey->suspect.evened) {
+        double least = pauses    ? swings[culprit->rank].above / (LIKE_FACTOR * LIKE_FACTOR)
+                       : wanders ? 0
+                                 : swings[*rank].below;
+        if (swings[*rank].above > least || *rank == culprit->rank)
+            VEC_PUSH(culprit->ranks, job->ranks.items[*rank].id);
+        if (job->ranks.items[*rank].stage == job->ranks.items[culprit->rank].stage &&
+            swings[*rank].compute > 0 &&
+            swings[*rank].compute < swings[culprit->normal_rank].compute)
+            culprit->normal_rank = *rank;
+    }
+    culprit->pattern = culprit->ranks.count == 1 ? PATTERN_RANK
+                       : wanders                 ? PATTERN_WANDERING
+                                                 : PATTERN_RANKS;
+}
+
+/* Noise changes neither a kernel's shapes nor a message's size. */
+static bool data_differs(const Job *job, const Straggler *culprit)
+{
+    double differing = 0;
+    double all = 0;
+    for (OpRef ref = {culprit->rank, 0}; ref.op < job_digest(job, ref.rank)->comm.ops.count;
+         ref.op++) {
+        const CommOp *other = counterpart_of(job, ref, culprit->normal_rank);
+        all += (double)max64(0, job_op(job, ref)->bytes);
+        differing += other && other->bytes > 0 && job_op(job, ref)->bytes > 0
+                         ? (double)abs64(other->bytes - job_op(job, ref)->bytes)
+                         : 0;
+    }
+    if (differing > CANDIDATE_SHARE * all)
+        return true;
+    Side own = {.job = job, .samples = {&(Sample){culprit->rank, NONE}, 1, 1}};
+    Side other = {.job = job, .samples = {&(Sample){culprit->normal_rank, NONE}, 1, 1}};
+    Comparison comparison = compare(&own, &other);
+    differing = all = 0;
+    VEC_EACH (op, comparison.ops) {
+        differing +=
+            op->kind == OP_COMPUTE && op->count == op->base_count ? fabs(op->other_shapes) : 0;
+        all += op->kind == OP_COMPUTE ? op->total : 0;
+    }
+    VEC_FREE(comparison.ops);
+    return differing > CANDIDATE_SHARE * all;
+}
+
+/* False if there is too little of it to try. */
+static bool describe_compute(const Job *job, Unevenness *survey)
+{
+    Suspect *suspect = &survey->suspect;
+    Straggler *culprit = &suspect->culprit;
+    if (survey->any < step_share(job, NAMED_SHARE))
+        return false;
+    name_ranks(job, survey);
+    suspect->may_be_noise = culprit->cause_guessed = !data_differs(job, culprit);
+    culprit->cause = CAUSE_WORKLOAD;
+    culprit->proof = PROOF_SPREAD;
+    culprit->reason =
+        culprit->pattern == PATTERN_WANDERING
+            ? intern("uneven work, so that a different rank is last each time")
+            : intern_format("uneven work, while rank %d has only %s as much",
+                            job->ranks.items[culprit->normal_rank].id,
+                            percent_text(survey->swings[culprit->normal_rank].compute /
+                                         survey->swings[culprit->rank].compute)
+                                .text);
+    culprit->detail =
+        intern("No machine is at fault. The cost is what sharing the work out evenly would save.");
+    if (suspect->may_be_noise)
+        return suspect->bound > step_share(job, NAMED_SHARE);
+    for (size_t slot = 0; !suspect->bound && slot < job->step_ids.count; slot++)
+        suspect->amounts[slot] = survey->any;
+    return true;
+}
+
+static bool describe_pauses(const Job *job, Unevenness *survey)
+{
+    Suspect *suspect = &survey->suspect;
+    if (suspect->bound < step_share(job, ROUGH_SHARE))
+        return false;
+    name_ranks(job, survey);
+    suspect->may_be_noise = true;
+    suspect->culprit.cause = CAUSE_HOST;
+    suspect->culprit.proof = job_digest(job, suspect->culprit.rank)->identity.content & HAS_OPS
+                                 ? PROOF_GAPS
+                                 : PROOF_SPREAD;
+    suspect->culprit.reason =
+        intern("the host leaves the device idle in short pauses, which add up");
+    return true;
+}
+
+/* Where work is uneven anyway, a rank with less excess than that only drew long sequences. */
+static bool drop_unlucky(Suspects *suspects, int64_t unevenness)
+{
+    size_t before = suspects->count;
+    VEC_EACH (suspect, *suspects)
+        if (suspect->like_peers.count && suspect->culprit.cause == CAUSE_WORKLOAD &&
+            suspect->bound < unevenness)
+            suspect_free(suspect);
+    suspects_compact(suspects);
+    return suspects->count < before;
+}
+
+void suspects_of_uneven_work(const Work *work, Suspects *suspects)
+{
+    Unevenness surveys[TIME_KINDS];
+    survey_others(work, suspects, surveys);
+    bool is_uneven = describe_compute(work->job, &surveys[TIME_COMPUTE]);
+    const Suspect *uneven = &surveys[TIME_COMPUTE].suspect;
+    if (is_uneven && drop_unlucky(suspects, uneven->may_be_noise ? uneven->bound / LIKE_FACTOR
+                                                                 : surveys[TIME_COMPUTE].any)) {
+        surveys_free(surveys);
+        survey_others(work, suspects, surveys);
+        is_uneven = describe_compute(work->job, &surveys[TIME_COMPUTE]);
+    }
+    for (TimeKind kind = 0; kind < TIME_KINDS; kind++) {
+        if (kind == TIME_COMPUTE ? is_uneven : describe_pauses(work->job, &surveys[kind])) {
+            VEC_PUSH(*suspects, surveys[kind].suspect);
+            surveys[kind].suspect = (Suspect){0};
+        }
+    }
+    surveys_free(surveys);
+}
+
+/* More data makes longer messages too, and an exchange lasts as long as its longest. */
 static void even_out_messages(const Job *job, const Indices *ranks, Fix *fix)
 {
     size_t count = job_digest(job, ranks->items[0])->comm.ops.count;
@@ -141,26 +291,43 @@ static void even_out_messages(const Job *job, const Indices *ranks, Fix *fix)
     VEC_EACH (rank, *ranks) {
         for (OpRef ref = {*rank, 0}; ref.op < count; ref.op++) {
             const Match *match = job_match(job, ref);
-            if (match->route != NONE && means[ref.op] > 0 && match_members(job, match)->rank == *rank)
-                fix->matches[*job_match_slot(job, ref)] += (float)((double)match->transfer * fmax(-1, 1 - means[ref.op] / (double)max64(1, job_op(job, ref)->bytes)));
+            if (match->slot == NONE || means[ref.op] <= 0 ||
+                match_members(job, match)->rank != *rank || !match_is_whole(job, match))
+                continue;
+            int64_t longest = 1;
+            for (uint32_t i = 0; i < match->count; i++)
+                longest = max64(longest, job_op(job, match_members(job, match)[i])->bytes);
+            fix->matches[*job_match_slot(job, ref)] +=
+                (float)((double)match->transfer * fmax(-1, 1 - means[ref.op] / (double)longest));
         }
     }
     free(means);
 }
 
-void fix_uneven_work(const Work *work, const Indices *ranks, Fix *fix)
+/* A rank that is given more to compute has less time to idle, so whole legs are evened out. Its
+ * pauses are left to their own suspect. */
+static float leg_gain(const Team *team, const Leg *legs, size_t leg, TimeKind kind)
+{
+    if (kind == TIME_IDLE)
+        return pause_in(team, legs, leg);
+    float compute = legs[leg].of[TIME_COMPUTE] - team->mean[leg].of[TIME_COMPUTE];
+    return compute < 0 ? fminf(0, compute + legs[leg].of[TIME_IDLE] - team->least_idle[leg])
+                       : compute;
+}
+
+void fix_uneven_work(const Work *work, const Suspect *suspect, Fix *fix)
 {
     for (size_t stage = 0; stage < work->job->stage_count; stage++) {
         for (size_t slot = 0; slot < work->slots; slot++) {
-            Team team = team_of(work, ranks, stage, slot);
+            Team team = team_of(work, &suspect->evened, stage, slot);
             float *gains = NEW(float, team.leg_count);
             VEC_EACH (rank, team.ranks) {
-                const Leg *legs = work_cell(work, *rank, slot)->legs;
                 for (size_t leg = 0; leg < team.leg_count; leg++)
-                    gains[leg] = legs[leg].of[TIME_COMPUTE] + legs[leg].of[TIME_IDLE] - team.mean[leg].of[TIME_COMPUTE] - team.mean[leg].of[TIME_IDLE];
+                    gains[leg] =
+                        leg_gain(&team, work_cell(work, *rank, slot)->legs, leg, suspect->kind);
                 fix_legs(work, *rank, slot, gains, fix);
             }
-            if (!slot && team.ranks.count)
+            if (!slot && team.ranks.count && suspect->kind == TIME_COMPUTE)
                 even_out_messages(work->job, &team.ranks, fix);
             free(gains);
             team_free(&team);

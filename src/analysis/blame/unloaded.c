@@ -20,8 +20,11 @@ void fix_outside_waits(const Job *job, const Suspects *suspects, Fix *fix)
         if (last.rank == NONE)
             continue;
         const CommOp *op = job_op(job, last);
-        bool follows = has_suspect[job->ranks.items[last.rank].replica] && job_op_group(job, last)->role != ROLE_WORLD;
-        fix->matches[i] += !follows && op_spans_stages(job, last) ? (float)(op->end - op->start - max64(0, op->transit)) : match->outside;
+        bool follows = has_suspect[job->ranks.items[last.rank].replica] &&
+                       job_op_group(job, last)->role != ROLE_WORLD;
+        fix->matches[i] += !follows && op_spans_stages(job, last)
+                               ? (float)(op->end - op->start - max64(0, op->transit))
+                               : match->outside;
     }
     free(has_suspect);
 }
@@ -51,7 +54,8 @@ static bool names_origin(const Job *job, const Match *match)
     size_t peers = 0;
     VEC_EACH (link, comm->links)
         peers += link->group == job_site(job, last)->group && link->step == op->step;
-    return !op->moved[FABRIC_NETWORK] && (peers > RING_PEERS || (apart != 1 && apart + 1 != (int64_t)group->members.count));
+    return !op->moved[FABRIC_NETWORK] &&
+           (peers > RING_PEERS || (apart != 1 && apart + 1 != (int64_t)group->members.count));
 }
 
 /* The unloaded rank may itself wait in a group that no loaded rank sees, unless all of its
@@ -70,8 +74,8 @@ static bool can_be_traced(const Job *job)
 /* The rank that idles longest for ops outside, and for whom. */
 typedef struct {
     uint32_t rank;
-    int32_t awaited;        /* the id that its tasks name most, or -1 */
-    int64_t all, for_that;  /* per step */
+    int32_t awaited;       /* the id that its tasks name most, or -1 */
+    int64_t all, for_that; /* per step */
 } Waiter;
 
 static Waiter measure_waiter(const Job *job, uint32_t rank, int64_t *by_id)
@@ -82,13 +86,16 @@ static Waiter measure_waiter(const Job *job, uint32_t rank, int64_t *by_id)
         int64_t idle = outside_idle(job, ref) / steps;
         int32_t id = job_match(job, ref)->absent;
         waiter.all += idle;
-        if (idle && id >= 0 && rank_list_has(&job->missing, id) && (by_id[id] += idle) > waiter.for_that) {
+        if (idle && id >= 0 && rank_list_has(&job->missing, id) &&
+            (by_id[id] += idle) > waiter.for_that) {
             waiter.for_that = by_id[id];
             waiter.awaited = id;
         }
     }
-    for (OpRef ref = {rank, 0}; waiter.awaited >= 0 && ref.op < job_digest(job, rank)->comm.ops.count; ref.op++)
-        if (job_match(job, ref)->absent >= 0 && rank_list_has(&job->missing, job_match(job, ref)->absent))
+    for (OpRef ref = {rank, 0};
+         waiter.awaited >= 0 && ref.op < job_digest(job, rank)->comm.ops.count; ref.op++)
+        if (job_match(job, ref)->absent >= 0 &&
+            rank_list_has(&job->missing, job_match(job, ref)->absent))
             by_id[job_match(job, ref)->absent] = 0;
     return waiter;
 }
@@ -125,9 +132,11 @@ static int64_t cap_by_replay(const Job *job, int64_t wait)
 static bool trace_waits(const Job *job, const Waiter *waiter, Suspect *suspect)
 {
     int64_t traced = 0;
-    for (OpRef ref = {waiter->rank, 0}; ref.op < job_digest(job, ref.rank)->comm.ops.count; ref.op++) {
+    for (OpRef ref = {waiter->rank, 0}; ref.op < job_digest(job, ref.rank)->comm.ops.count;
+         ref.op++) {
         const Match *match = job_match(job, ref);
-        if (match->absent == waiter->awaited && outside_idle(job, ref) && names_origin(job, match)) {
+        if (match->absent == waiter->awaited && outside_idle(job, ref) &&
+            names_origin(job, match)) {
             suspect->amounts[match->slot] += outside_idle(job, ref);
             traced += outside_idle(job, ref) / (int64_t)job->step_ids.count;
         }
@@ -158,10 +167,13 @@ void suspect_unloaded(const Job *job, int64_t explained, Suspects *suspects, Ver
     }
     suspect_free(&suspect);
     Text doubt = {0};
-    text_addf(&doubt, "Rank %d seems to wait %s a step for a rank whose ops are not in the capture", job->ranks.items[waiter.rank].id, duration_text(waiter.all).text);
+    text_addf(&doubt, "Rank %d seems to wait %s a step for a rank whose ops are not in the capture",
+              job->ranks.items[waiter.rank].id, duration_text(waiter.all).text);
     if (waiter.awaited >= 0)
         text_addf(&doubt, ", by way of rank %d", waiter.awaited);
-    text_add(&doubt, job_has(job, HAS_COMM_TASKS) ? ". Add all ranks." : ". Add all ranks, or capture at Level1 to name it.");
+    text_add(&doubt, job_has(job, HAS_COMM_TASKS)
+                         ? ". Add all ranks."
+                         : ". Add all ranks, or capture at Level1 to name it.");
     VEC_PUSH(verdict->doubts, text_finish(&doubt));
     verdict->proof = PROOF_WAITS;
     verdict->rank = waiter.rank;

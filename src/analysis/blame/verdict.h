@@ -61,8 +61,8 @@ typedef struct {
     /* How far the job, rebuilt from each rank's work and the transfers of like exchanges, misses
      * the recorded step. NAN if there was nothing to rebuild. */
     double replay_error;
-    int64_t *delays;        /* per rank and slot: the step time that it costs, or UNKNOWN */
-    float *slow_transfers;  /* per match: what a named link adds to it; or NULL */
+    int64_t *delays;       /* per rank and slot: the step time that it costs, or UNKNOWN */
+    float *slow_transfers; /* per match: what a named link adds to it; or NULL */
 } Verdict;
 
 void straggler_free(Straggler *straggler);

@@ -6,7 +6,9 @@
 
 const char *outcome_name(Outcome outcome)
 {
-    static const char *const names[] = {[OUTCOME_UNSURE] = "unsure", [OUTCOME_HEALTHY] = "healthy", [OUTCOME_STRAGGLER] = "straggler"};
+    static const char *const names[] = {[OUTCOME_UNSURE] = "unsure",
+                                        [OUTCOME_HEALTHY] = "healthy",
+                                        [OUTCOME_STRAGGLER] = "straggler"};
     return names[outcome];
 }
 
@@ -25,7 +27,8 @@ const char *pattern_name(Pattern pattern)
 
 static void add_place(const Job *job, const Straggler *straggler, int32_t id, Text *text)
 {
-    uint32_t index = job->ranks.items[straggler->rank].id == id ? straggler->rank : job_find_rank(job, id);
+    uint32_t index =
+        job->ranks.items[straggler->rank].id == id ? straggler->rank : job_find_rank(job, id);
     if (index == NONE) {
         text_add(text, "not in the capture");
         return;
@@ -50,7 +53,8 @@ static void add_hosts(const Job *job, const Straggler *straggler, Text *text)
     VEC_EACH (host, straggler->hosts) {
         RankList devices = {0};
         VEC_EACH (rank, job->ranks)
-            if (job->hosts.items[rank->host].name == *host && rank_list_has(&straggler->ranks, rank->id) && rank->digest->identity.device >= 0)
+            if (job->hosts.items[rank->host].name == *host &&
+                rank_list_has(&straggler->ranks, rank->id) && rank->digest->identity.device >= 0)
                 VEC_PUSH(devices, rank->digest->identity.device);
         rank_list_normalise(&devices);
         text_separate(text, "; ");
@@ -101,9 +105,11 @@ static void add_cost(const Job *job, const Straggler *straggler, Text *text)
     else if (straggler->steps_shown == steps)
         text_addf(text, "every step %s%s (%s)", bound, time.text, share.text);
     else if (straggler->steps_shown == 1)
-        text_addf(text, "%s%s once, in step %lld (%s of all %zu steps)", bound, duration_text(straggler->saving * (int64_t)steps).text, step, share.text, steps);
+        text_addf(text, "%s%s once, in step %lld (%s of all %zu steps)", bound,
+                  duration_text(straggler->saving * (int64_t)steps).text, step, share.text, steps);
     else
-        text_addf(text, "%s%s a step (%s) on average, in %u of %zu steps", bound, time.text, share.text, straggler->steps_shown, steps);
+        text_addf(text, "%s%s a step (%s) on average, in %u of %zu steps", bound, time.text,
+                  share.text, straggler->steps_shown, steps);
 }
 
 void straggler_headline(const Job *job, const Straggler *straggler, Text *text)
@@ -135,17 +141,23 @@ void verdict_headline(const Job *job, const Verdict *verdict, Text *text)
         text_add(text, "Straggler: ");
         straggler_headline(job, verdict->stragglers.items, text);
     } else if (verdict->outcome == OUTCOME_HEALTHY) {
-        text_addf(text, "Healthy: No straggler. No rank, host, stage or link costs %.0f%% of the %s.", NAMED_SHARE * 100, known(job->step_ids.items[0]) ? "step" : "time");
+        text_addf(text,
+                  "Healthy: No straggler. No rank, host, stage or link costs %.0f%% of the %s.",
+                  NAMED_SHARE * 100, known(job->step_ids.items[0]) ? "step" : "time");
     } else {
-        text_addf(text, "Unsure: Cannot tell who slows the job. %s%s%s", str_text(verdict->doubts.items[0]), verdict->lead ? " " : "", str_text(verdict->lead));
+        text_addf(text, "Unsure: Cannot tell who slows the job. %s%s%s",
+                  str_text(verdict->doubts.items[0]), verdict->lead ? " " : "",
+                  str_text(verdict->lead));
     }
 }
 
 void straggler_detail(const Verdict *verdict, const Straggler *straggler, Text *text)
 {
     text_add(text, str_text(straggler->detail));
-    if (verdict->stragglers.count > 1 && (double)straggler->saving_alone < MOST_SHARE * (double)straggler->saving)
-        text_addf(text, "%sFixed alone it saves %s, because another culprit masks it.", straggler->detail ? " " : "", duration_text(straggler->saving_alone).text);
+    if (verdict->stragglers.count > 1 &&
+        (double)straggler->saving_alone < MOST_SHARE * (double)straggler->saving)
+        text_addf(text, "%sFixed alone it saves %s, because another culprit masks it.",
+                  straggler->detail ? " " : "", duration_text(straggler->saving_alone).text);
 }
 
 const char *straggler_advice(const Straggler *straggler)
@@ -157,8 +169,11 @@ const char *straggler_advice(const Straggler *straggler)
                "and move the job off it until it is mended.";
     case CAUSE_WORKLOAD:
         if (straggler->pattern == PATTERN_STAGE)
-            return "Give this stage fewer layers (Megatron: --decoder-first-pipeline-num-layers and --decoder-last-pipeline-num-layers).";
-        return "Balance the data: pack samples to one length, or deal them out so that each replica and micro-batch gets as much work. With experts, balance the router. When serving, spread the requests evenly.";
+            return "Give this stage fewer layers (Megatron: --decoder-first-pipeline-num-layers "
+                   "and --decoder-last-pipeline-num-layers).";
+        return "Balance the data: pack samples to one length, or deal them out so that each "
+               "replica and micro-batch gets as much work. With experts, balance the router. When "
+               "serving, spread the requests evenly.";
     case CAUSE_HOST:
         return "Open its idle gaps to see what the host was doing. If no call explains them, look "
                "for CPU "

@@ -8,7 +8,8 @@ enum { TYPICAL_RANKS = 5 };
 static float own_idle(const Job *job, const Rank *rank, const Beat *beat)
 {
     const Barrier *barrier = beat_barrier(job, rank, beat);
-    float idle = barrier ? beat->idle - (float)(beat_wait(job, rank, beat) + barrier->shared) : beat->idle;
+    float idle =
+        barrier ? beat->idle - (float)(beat_wait(job, rank, beat) + barrier->shared) : beat->idle;
     return idle > 0 ? idle : 0;
 }
 
@@ -26,7 +27,8 @@ static void measure_rank(void *context, size_t index)
         Cell *cell = &work->cells[index * work->slots + slot];
         double sums[TIME_KINDS] = {0};
         cell->legs = leg;
-        for (const Beat *beat = rank->digest->beats.items + stretch.first; beat < rank->digest->beats.items + stretch.end; beat++) {
+        for (const Beat *beat = rank->digest->beats.items + stretch.first;
+             beat < rank->digest->beats.items + stretch.end; beat++) {
             float idle = own_idle(job, rank, beat);
             leg->of[TIME_COMPUTE] += beat->compute;
             leg->of[TIME_IDLE] += idle;
@@ -56,27 +58,32 @@ static uint32_t count_legs(const Work *work, const Indices *stage, size_t slot)
             counts[count++] = work_cell(work, *rank, slot)->leg_count;
     uint32_t usual = count ? (uint32_t)select_nth(counts, count, count / 2) : 0;
     VEC_EACH (rank, *stage)
-        work->cells[*rank * work->slots + slot].idle_known &= work_cell(work, *rank, slot)->leg_count >= usual;
+        work->cells[*rank * work->slots + slot].idle_known &=
+            work_cell(work, *rank, slot)->leg_count >= usual;
     free(counts);
     return usual;
 }
 
 /* Each typical leg is the median of the few ranks whose total is nearest the usual one. */
-static void find_typical_legs(const Work *work, const Indices *stage, size_t slot, TimeKind kind, Normal *normal)
+static void find_typical_legs(const Work *work, const Indices *stage, size_t slot, TimeKind kind,
+                              Normal *normal)
 {
     SortKey *order = NEW(SortKey, stage->count);
     size_t count = 0;
     VEC_EACH (rank, *stage)
         if (legs_align(work, *rank, slot))
-            order[count++] = (SortKey){abs64(work_cell(work, *rank, slot)->of[kind] - normal->of[kind].usual), *rank};
+            order[count++] = (SortKey){
+                abs64(work_cell(work, *rank, slot)->of[kind] - normal->of[kind].usual), *rank};
     sort_keys(order, count);
     size_t typical = min_size(TYPICAL_RANKS, (count + 2) / 3);
-    while (typical > 1 && order[typical - 1].key > order->key + baseline_margin(normal->of[kind], 0))
+    while (typical > 1 &&
+           order[typical - 1].key > order->key + baseline_margin(normal->of[kind], 0))
         typical--;
     for (size_t leg = 0; typical && leg < normal->leg_count; leg++) {
         int64_t values[TYPICAL_RANKS];
         for (size_t i = 0; i < typical; i++)
-            values[i] = (int64_t)work_cell(work, (uint32_t)order[i].index, slot)->legs[leg].of[kind];
+            values[i] =
+                (int64_t)work_cell(work, (uint32_t)order[i].index, slot)->legs[leg].of[kind];
         normal->legs[leg].of[kind] = (float)median(values, typical);
     }
     free(order);
@@ -95,7 +102,8 @@ static void find_normal(void *context, size_t index)
     for (TimeKind kind = 0; kind < TIME_KINDS; kind++) {
         VEC_EACH (rank, *stage)
             if (is_known(work_cell(work, *rank, slot), kind))
-                VEC_PUSH(readings, (Reading){job->ranks.items[*rank].host, work_cell(work, *rank, slot)->of[kind]});
+                VEC_PUSH(readings, (Reading){job->ranks.items[*rank].host,
+                                             work_cell(work, *rank, slot)->of[kind]});
         normal->of[kind] = baseline_of(&readings);
         find_typical_legs(work, stage, slot, kind, normal);
     }
@@ -104,8 +112,10 @@ static void find_normal(void *context, size_t index)
     VEC_EACH (rank, *stage) {
         const Cell *cell = work_cell(work, *rank, slot);
         if (is_known(cell, TIME_IDLE))
-            VEC_PUSH(readings, (Reading){job->ranks.items[*rank].host, cell->of[TIME_COMPUTE] + cell->of[TIME_IDLE]});
-        if (cell->leg_count && abs64(cell->of[TIME_COMPUTE] - normal->of[TIME_COMPUTE].usual) < nearest) {
+            VEC_PUSH(readings, (Reading){job->ranks.items[*rank].host,
+                                         cell->of[TIME_COMPUTE] + cell->of[TIME_IDLE]});
+        if (cell->leg_count &&
+            abs64(cell->of[TIME_COMPUTE] - normal->of[TIME_COMPUTE].usual) < nearest) {
             nearest = abs64(cell->of[TIME_COMPUTE] - normal->of[TIME_COMPUTE].usual);
             normal->example = *rank;
         }
@@ -117,7 +127,11 @@ static void find_normal(void *context, size_t index)
 Work work_measure(const Job *job)
 {
     size_t slots = job->step_ids.count;
-    Work work = {.job = job, .slots = slots, .cells = NEW(Cell, job->ranks.count * slots), .normals = NEW(Normal, job->stage_count * slots), .legs = NEW(Leg, job->op_count + job->ranks.count * slots)};
+    Work work = {.job = job,
+                 .slots = slots,
+                 .cells = NEW(Cell, job->ranks.count * slots),
+                 .normals = NEW(Normal, job->stage_count * slots),
+                 .legs = NEW(Leg, job->op_count + job->ranks.count * slots)};
     parallel_for(job->ranks.count, measure_rank, &work);
     parallel_for(job->stage_count * slots, find_normal, &work);
     return work;
@@ -152,19 +166,23 @@ void fix_legs(const Work *work, uint32_t index, size_t slot, const float *gains,
     for (uint32_t i = stretch.first, leg = 0; i < stretch.end && leg < cell->leg_count; i++) {
         const Beat *beat = &rank->digest->beats.items[i];
         float whole = cell->legs[leg].of[TIME_COMPUTE] + cell->legs[leg].of[TIME_IDLE];
-        float share = whole > 0 ? (beat->compute + own_idle(work->job, rank, beat)) / whole : (float)(beat->kind == BEAT_ISSUE);
+        float share = whole > 0 ? (beat->compute + own_idle(work->job, rank, beat)) / whole
+                                : (float)(beat->kind == BEAT_ISSUE);
         fix->beats[rank->first_beat + i] += gains[leg] * share;
         leg += beat->kind == BEAT_ISSUE;
     }
 }
 
-void fix_in_proportion(const Work *work, uint32_t index, size_t slot, TimeKind kind, int64_t amount, Fix *fix)
+void fix_in_proportion(const Work *work, uint32_t index, size_t slot, TimeKind kind, int64_t amount,
+                       Fix *fix)
 {
     const Rank *rank = &work->job->ranks.items[index];
     int64_t whole = work_cell(work, index, slot)->of[kind];
     Stretch stretch = job_stretch(work->job, index, slot);
     for (uint32_t i = stretch.first; whole > 0 && i < stretch.end; i++) {
         const Beat *beat = &rank->digest->beats.items[i];
-        fix->beats[rank->first_beat + i] += (kind == TIME_COMPUTE ? beat->compute : own_idle(work->job, rank, beat)) * (float)ratio_of(min64(amount, whole), whole);
+        fix->beats[rank->first_beat + i] +=
+            (kind == TIME_COMPUTE ? beat->compute : own_idle(work->job, rank, beat)) *
+            (float)ratio_of(min64(amount, whole), whole);
     }
 }

@@ -69,6 +69,7 @@ int64_t cell_excess(const Work *work, uint32_t rank, size_t slot, TimeKind kind)
 /* Takes `gains`, one for each leg, off a rank's work in a step. */
 void fix_legs(const Work *work, uint32_t rank, size_t slot, const float *gains, Fix *fix);
 /* Takes an amount of one kind off a rank's step, from each leg in proportion. */
-void fix_in_proportion(const Work *work, uint32_t rank, size_t slot, TimeKind kind, int64_t amount, Fix *fix);
+void fix_in_proportion(const Work *work, uint32_t rank, size_t slot, TimeKind kind, int64_t amount,
+                       Fix *fix);
 
 #endif

@@ -92,7 +92,8 @@ Advice *advise(const Job *job, const Verdict *verdict)
 {
     Advice *advice = NEW(Advice, 1);
     advice->outcomes = NEW(RuleOutcome, rule_count());
-    Survey survey = {.job = job, .verdict = verdict,
+    Survey survey = {.job = job,
+                     .verdict = verdict,
                      .unbilled = billable_transfers(job),
                      .stalled = NEW(int64_t, job->step_ids.count)};
     for (; survey.rule < rule_count(); survey.rule++) {

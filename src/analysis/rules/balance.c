@@ -92,9 +92,9 @@ static void claim_hot_experts(const Survey *survey, const Indices *stage, const 
                 if (!(load >= 1.15) || has_slow_device(survey->verdict, rank))
                     continue;
                 VEC_PUSH(claim->shares,
-                         (struct StepShare){
-                             {*index, i},
-                             fmin(1, ratio_of(own - mean->sum / mean->count, step->time.of[FIGURE_COMPUTING]))});
+                         (struct StepShare){{*index, i},
+                                            fmin(1, ratio_of(own - mean->sum / mean->count,
+                                                             step->time.of[FIGURE_COMPUTING]))});
                 VEC_PUSH(claim->finding.ranks, rank->id);
                 claim->finding.rank = load > *worst ? *index : claim->finding.rank;
                 *worst = fmax(*worst, load);
@@ -122,9 +122,9 @@ static void expert_imbalance(Survey *survey)
                                   "expert capacity, or spread the hot experts over ranks.");
     int64_t amount = 0;
     VEC_EACH (share, claim.shares)
-        amount += rounded(
-            share->share *
-            (double)job_step(job, &job->ranks.items[share->step.rank], share->step.step)->time.of[FIGURE_COMPUTING]);
+        amount += rounded(share->share * (double)job_step(job, &job->ranks.items[share->step.rank],
+                                                          share->step.step)
+                                             ->time.of[FIGURE_COMPUTING]);
     claim_submit(survey, &claim, CAUSE_WORKLOAD, amount / (int64_t)job->step_ids.count);
 }
 

@@ -191,7 +191,8 @@ static void measure(Inspection *inspection)
         if (op_counts(trace, op) && !seen[op->step]) {
             seen[op->step] = true;
             inspection->steps++;
-            inspection->length += trace->steps.items[op->step].end - trace->steps.items[op->step].start;
+            inspection->length +=
+                trace->steps.items[op->step].end - trace->steps.items[op->step].start;
         }
     }
     free(seen);

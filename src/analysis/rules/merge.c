@@ -10,7 +10,9 @@
 static float avoidable_idle(const Job *job, const Rank *rank, const Beat *beat)
 {
     const Barrier *barrier = beat_barrier(job, rank, beat);
-    return barrier ? fmaxf(0, beat->idle - (float)(beat_wait(job, rank, beat) + (barrier->is_rest ? barrier->shared : 0))) : beat->idle;
+    return barrier ? fmaxf(0, beat->idle - (float)(beat_wait(job, rank, beat) +
+                                                   (barrier->is_rest ? barrier->shared : 0)))
+                   : beat->idle;
 }
 
 static uint32_t slot_at(const Job *job, const Rank *rank, int64_t time)
@@ -34,7 +36,8 @@ static void walk_work(const Job *job, const Rank *rank, double amounts[WORK_KIND
             WorkKind kind = communicating_until > middle ? WORK_OVERLAPPED_COMPUTE : WORK_COMPUTE;
             if (used && fix) {
                 fix->beats[rank->first_beat + i] +=
-                    beat->compute * (float)amounts[kind] + avoidable_idle(job, rank, beat) * (float)amounts[WORK_IDLE];
+                    beat->compute * (float)amounts[kind] +
+                    avoidable_idle(job, rank, beat) * (float)amounts[WORK_IDLE];
             } else if (used) {
                 amounts[kind] += (double)beat->compute;
                 amounts[WORK_IDLE] += (double)avoidable_idle(job, rank, beat);
@@ -55,9 +58,11 @@ void fix_observation(const Job *job, uint32_t index, const Saving *saving, Fix *
     for (size_t i = 0; i < PLACED_SAVINGS; i++) {
         if (!saving->placed[i].length || slot_at(job, rank, saving->placed[i].time) == NONE)
             continue;
-        size_t at = min_size(beat_from(rank->digest, saving->placed[i].time), rank->digest->beats.count - 1);
+        size_t at = min_size(beat_from(rank->digest, saving->placed[i].time),
+                             rank->digest->beats.count - 1);
         const Beat *beat = &rank->digest->beats.items[at];
-        float room = saving->placed[i].kind == WORK_IDLE ? avoidable_idle(job, rank, beat) : beat->compute;
+        float room =
+            saving->placed[i].kind == WORK_IDLE ? avoidable_idle(job, rank, beat) : beat->compute;
         fix->beats[rank->first_beat + at] += fminf(room, (float)saving->placed[i].length);
     }
     double work[WORK_KINDS] = {0};

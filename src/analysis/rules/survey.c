@@ -60,8 +60,9 @@ void claim_submit(Survey *survey, Claim *claim, Cause cause, int64_t amount)
         if (claim->involved[i])
             VEC_PUSH(finding->ranks, job->ranks.items[i].id);
     rank_list_normalise(&finding->ranks);
-    for (uint32_t i = 0;
-         cause != CAUSE_UNKNOWN && finding->straggler == NONE && i < survey->verdict->stragglers.count; i++) {
+    for (uint32_t i = 0; cause != CAUSE_UNKNOWN && finding->straggler == NONE &&
+                         i < survey->verdict->stragglers.count;
+         i++) {
         const Straggler *straggler = &survey->verdict->stragglers.items[i];
         if (straggler->cause == cause && !straggler_is_explained(survey, i) &&
             accounts_for(job, claim, straggler, amount)) {

@@ -2,8 +2,8 @@
 #ifndef RANKSCOPE_ANALYSIS_RULES_SURVEY_H
 #define RANKSCOPE_ANALYSIS_RULES_SURVEY_H
 
-#include "analysis/sync/replay.h"
 #include "analysis/rules/advisor.h"
+#include "analysis/sync/replay.h"
 
 /* A finding whose cost is still to be replayed. Rules fill one or more of its parts. */
 typedef struct {

@@ -122,9 +122,11 @@ static void slow_link(Survey *survey)
     VEC_FREE(links);
 }
 
-const Rule rule_slow_link = {"slow-link", TASK_NEEDS,
-                             "A link takes 1.4 times as long as the median of at least three links of its type with messages of its size (64 KiB or more), after the last member has arrived.",
-                             "its transfers' time beyond that at the median", .survey = slow_link};
+const Rule rule_slow_link = {
+    "slow-link", TASK_NEEDS,
+    "A link takes 1.4 times as long as the median of at least three links of its type with "
+    "messages of its size (64 KiB or more), after the last member has arrived.",
+    "its transfers' time beyond that at the median", .survey = slow_link};
 
 static double server_speed(const CommOp *op)
 {

@@ -41,7 +41,8 @@ static bool find_arrival(const Finder *finder, uint32_t index, Arrival *arrival)
     int64_t length = seed->end - seed->start;
     int64_t release = job_aligned(job, finder->seed.rank, seed->end) + rank->clock_offset;
     int64_t slack = clock_tolerance(job, index, finder->seed.rank);
-    size_t after = VEC_FIRST_FROM(rank->digest->pauses, start, release + slack - TIME_SLACK + DEVICE_SPREAD);
+    size_t after =
+        VEC_FIRST_FROM(rank->digest->pauses, start, release + slack - TIME_SLACK + DEVICE_SPREAD);
     if (rank->clock != seeder->clock)
         return false;
     /* A rank that left first may be in its next pause already. */
@@ -50,7 +51,8 @@ static bool find_arrival(const Finder *finder, uint32_t index, Arrival *arrival)
         bool stays = pause->end > release + slack + length / END_PARTS;
         bool same_place = rank->stage != seeder->stage || pause->next == seed->next;
         if (pause->end >= release - slack - length / END_PARTS && same_place &&
-            (stays ? pause->start > release - length / ARRIVAL_PARTS : job->barrier_of[rank->first_pause + at] == NONE)) {
+            (stays ? pause->start > release - length / ARRIVAL_PARTS
+                   : job->barrier_of[rank->first_pause + at] == NONE)) {
             *arrival = (Arrival){.rank = index, .pause = (uint32_t)at, .stays = stays};
             return true;
         }
@@ -84,7 +86,8 @@ static void gather(Finder *finder)
     VEC_PUSH(job->arrivals, (Arrival){.rank = finder->seed.rank, .pause = finder->seed.pause});
     for (size_t next = finder->first; next < job->arrivals.count; next++) {
         Arrival arrival = job->arrivals.items[next];
-        for (uint32_t i = 0; !arrival.stays && i < job_digest(job, arrival.rank)->comm.groups.count; i++) {
+        for (uint32_t i = 0; !arrival.stays && i < job_digest(job, arrival.rank)->comm.groups.count;
+             i++) {
             const Group *group = job_group(job, arrival.rank, i);
             uint32_t *visit = &finder->group_visits[group - job->groups.items];
             if (*visit != finder->visit)
@@ -109,10 +112,14 @@ static void settle(Finder *finder)
     Job *job = finder->job;
     const Pause *seed = pause_of(job, finder->seed.rank, finder->seed.pause);
     Arrival *arrivals = job->arrivals.items + finder->first;
-    Barrier barrier = {.first = (uint32_t)finder->first, .count = (uint32_t)(job->arrivals.count - finder->first), .shared = INT64_MAX};
+    Barrier barrier = {.first = (uint32_t)finder->first,
+                       .count = (uint32_t)(job->arrivals.count - finder->first),
+                       .shared = INT64_MAX};
     for (Arrival *arrival = arrivals; arrival < arrivals + barrier.count; arrival++) {
         const Pause *pause = pause_of(job, arrival->rank, arrival->pause);
-        int64_t end = arrival->stays ? job_aligned(job, finder->seed.rank, seed->end) + job->ranks.items[arrival->rank].clock_offset : pause->end;
+        int64_t end = arrival->stays ? job_aligned(job, finder->seed.rank, seed->end) +
+                                           job->ranks.items[arrival->rank].clock_offset
+                                     : pause->end;
         arrival->wait = max64(0, end - pause->start);
         barrier.shared = min64(barrier.shared, arrival->wait);
     }
@@ -122,7 +129,8 @@ static void settle(Finder *finder)
         return;
     }
     barrier.slot = slot_of_beat(job, finder->seed.rank, seed->beat);
-    barrier.is_rest = everyone && barrier.slot != NONE && !known(job->step_ids.items[0]) && barrier.shared >= LEAST_REST;
+    barrier.is_rest = everyone && barrier.slot != NONE && !known(job->step_ids.items[0]) &&
+                      barrier.shared >= LEAST_REST;
     job->step_time -= barrier.is_rest ? min64(barrier.shared, job->step_time - 1) : 0;
     for (Arrival *arrival = arrivals; arrival < arrivals + barrier.count; arrival++) {
         arrival->wait -= barrier.shared;
@@ -144,9 +152,12 @@ void barriers_find(Job *job)
     for (uint32_t rank = 0; rank < job->ranks.count; rank++)
         for (uint32_t i = 0; i < job_digest(job, rank)->pauses.count; i++)
             if (pause_of(job, rank, i)->end - pause_of(job, rank, i)->start >= LEAST_WAIT)
-                VEC_PUSH(seeds, (Seed){pause_of(job, rank, i)->start - pause_of(job, rank, i)->end, rank, i});
+                VEC_PUSH(seeds, (Seed){pause_of(job, rank, i)->start - pause_of(job, rank, i)->end,
+                                       rank, i});
     VEC_SORT_BY(seeds, order);
-    Finder finder = {.job = job, .rank_visits = NEW(uint32_t, job->ranks.count), .group_visits = NEW(uint32_t, job->groups.count)};
+    Finder finder = {.job = job,
+                     .rank_visits = NEW(uint32_t, job->ranks.count),
+                     .group_visits = NEW(uint32_t, job->groups.count)};
     bool *tried = NEW(bool, job->pause_count);
     VEC_EACH (seed, seeds) {
         if (tried[job->ranks.items[seed->rank].first_pause + seed->pause])
@@ -155,7 +166,8 @@ void barriers_find(Job *job)
         finder.visit++;
         finder.first = job->arrivals.count;
         gather(&finder);
-        for (const Arrival *arrival = job->arrivals.items + finder.first; arrival < job->arrivals.items + job->arrivals.count; arrival++)
+        for (const Arrival *arrival = job->arrivals.items + finder.first;
+             arrival < job->arrivals.items + job->arrivals.count; arrival++)
             tried[job->ranks.items[arrival->rank].first_pause + arrival->pause] |= !arrival->stays;
         settle(&finder);
     }

@@ -5,13 +5,21 @@ Match *match_add(Job *job, size_t count, size_t partners)
     uint32_t first = (uint32_t)(job->members.count - count - partners);
     for (size_t i = first; i < first + count; i++)
         *job_match_slot(job, job->members.items[i]) = (uint32_t)job->matches.count;
-    VEC_PUSH(job->matches, (Match){.first = first, .count = (uint32_t)count, .partners = (uint8_t)partners, .late.rank = NONE, .absent = -1, .slot = NONE, .route = NONE, .paired = count + partners > 1});
+    VEC_PUSH(job->matches, (Match){.first = first,
+                                   .count = (uint32_t)count,
+                                   .partners = (uint8_t)partners,
+                                   .late.rank = NONE,
+                                   .absent = -1,
+                                   .slot = NONE,
+                                   .route = NONE,
+                                   .paired = count + partners > 1});
     return &VEC_LAST(job->matches);
 }
 
 Channel channel_new(size_t count)
 {
-    return (Channel){.members = NEW(Sequence, count), .alignments = NEW(Alignment, count), .count = count};
+    return (Channel){
+        .members = NEW(Sequence, count), .alignments = NEW(Alignment, count), .count = count};
 }
 
 void channel_align(const Job *job, Channel *channel)
@@ -21,13 +29,15 @@ void channel_align(const Job *job, Channel *channel)
             channel->reference = i;
     for (size_t i = 0; i < channel->count; i++)
         if (i != channel->reference)
-            channel->alignments[i] = sequence_align(job, &channel->members[channel->reference], &channel->members[i]);
+            channel->alignments[i] =
+                sequence_align(job, &channel->members[channel->reference], &channel->members[i]);
 }
 
 void channel_link_clocks(const Channel *channel, ClockLinks *links)
 {
     for (size_t i = 0; i < channel->count; i++)
-        clock_links_add(links, channel->members[channel->reference].rank, channel->members[i].rank, &channel->alignments[i]);
+        clock_links_add(links, channel->members[channel->reference].rank, channel->members[i].rank,
+                        &channel->alignments[i]);
 }
 
 typedef struct {
@@ -42,7 +52,8 @@ static Cursor settle_member(const Job *job, Channel *channel, size_t member)
     const Sequence *reference = &channel->members[channel->reference];
     const Sequence *own = &channel->members[member];
     Alignment *alignment = &channel->alignments[member];
-    Cursor cursor = {.offset = job->ranks.items[own->rank].clock_offset - job->ranks.items[reference->rank].clock_offset,
+    Cursor cursor = {.offset = job->ranks.items[own->rank].clock_offset -
+                               job->ranks.items[reference->rank].clock_offset,
                      .slack = clock_tolerance(job, own->rank, reference->rank)};
     if (job->ranks.items[own->rank].clock == job->ranks.items[reference->rank].clock &&
         (!alignment->samples || abs64(alignment->offset - cursor.offset) > cursor.slack))
@@ -64,12 +75,15 @@ void channel_match(Job *job, Channel *channel)
             const Sequence *member = &channel->members[i];
             Cursor *cursor = &cursors[i];
             int64_t number = numbered->number + channel->alignments[i].shift;
-            while (cursor->next < member->ops.count && member->ops.items[cursor->next].number < number)
+            while (cursor->next < member->ops.count &&
+                   member->ops.items[cursor->next].number < number)
                 cursor->next++;
-            if (cursor->next == member->ops.count || member->ops.items[cursor->next].number != number)
+            if (cursor->next == member->ops.count ||
+                member->ops.items[cursor->next].number != number)
                 continue;
             OpRef ref = {member->rank, member->ops.items[cursor->next].op};
-            if (member == reference || (channel->alignments[i].samples && ops_meet(job, lead, ref, cursor->offset, cursor->slack)))
+            if (member == reference || (channel->alignments[i].samples &&
+                                        ops_meet(job, lead, ref, cursor->offset, cursor->slack)))
                 VEC_PUSH(job->members, ref);
         }
         if (job->members.count > before + 1)

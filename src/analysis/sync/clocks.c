@@ -18,7 +18,10 @@ void clock_links_of_hosts(const Job *job, ClockLinks *links)
 {
     VEC_EACH (host, job->hosts)
         for (size_t i = 1; host->known && i < host->ranks.count; i++)
-            VEC_PUSH(*links, (ClockLink){.doubt = DEVICE_SPREAD, .from = host->ranks.items[0], .to = host->ranks.items[i], .error = DEVICE_SPREAD});
+            VEC_PUSH(*links, (ClockLink){.doubt = DEVICE_SPREAD,
+                                         .from = host->ranks.items[0],
+                                         .to = host->ranks.items[i],
+                                         .error = DEVICE_SPREAD});
 }
 
 /* The spanning tree of the surest links, each in both directions, ordered by `from`. */

@@ -23,8 +23,20 @@ void clocks_solve(Job *job, ClockLinks *links);
 /* How far apart two ranks' aligned times may be for one moment. */
 static inline int64_t clock_tolerance(const Job *job, uint32_t a, uint32_t b)
 {
-    return TIME_SLACK +
-           4 * (job->ranks.items[a].clock_error + job->ranks.items[b].clock_error);
+    return TIME_SLACK + 4 * (job->ranks.items[a].clock_error + job->ranks.items[b].clock_error);
+}
+
+/* Whether both have times, and those can be compared. */
+static inline bool share_clock(const Job *job, uint32_t a, uint32_t b)
+{
+    return job->ranks.items[a].clock == job->ranks.items[b].clock &&
+           job_digest(job, a)->beats.count && job_digest(job, b)->beats.count;
+}
+
+/* A moment of one rank on the clock of another. */
+static inline int64_t on_clock_of(const Job *job, uint32_t to, uint32_t from, int64_t time)
+{
+    return job_aligned(job, from, time) + job->ranks.items[to].clock_offset;
 }
 
 typedef struct {

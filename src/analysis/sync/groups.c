@@ -150,7 +150,8 @@ static bool knows_size(const Job *job)
     VEC_EACH (group, job->groups) {
         stated |= group->listed && group->role == ROLE_WORLD;
         bool is_pair = !group->has_collectives && group->loaded.count > 1;
-        closed &= !group->op_count || group->presence == MEMBERS_LOADED || (is_pair && group->presence == MEMBERS_UNVERIFIED);
+        closed &= !group->op_count || group->presence == MEMBERS_LOADED ||
+                  (is_pair && group->presence == MEMBERS_UNVERIFIED);
     }
     return stated || closed;
 }

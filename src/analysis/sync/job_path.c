@@ -108,7 +108,8 @@ void job_path_find(Job *job)
             continue;
         }
         const Barrier *barrier = beat_barrier(job, &job->ranks.items[walker.rank], beat);
-        bool *barrier_crossed = barrier ? &crossed[job->matches.count + (size_t)(barrier - job->barriers.items)] : NULL;
+        bool *barrier_crossed =
+            barrier ? &crossed[job->matches.count + (size_t)(barrier - job->barriers.items)] : NULL;
         if (barrier && *barrier_crossed)
             break;
         if (barrier)

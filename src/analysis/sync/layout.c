@@ -63,16 +63,19 @@ static uint64_t schedule_signature(const Rank *rank)
 static bool have_one_schedule(const Job *job, uint32_t a, uint32_t b)
 {
     return schedule_signature(&job->ranks.items[a]) == schedule_signature(&job->ranks.items[b]) &&
-           (!job_has(job, HAS_STEPS) || !one_feeds_the_other(compute_before_sending(job, a, NULL), compute_before_sending(job, b, NULL)));
+           (!job_has(job, HAS_STEPS) || !one_feeds_the_other(compute_before_sending(job, a, NULL),
+                                                             compute_before_sending(job, b, NULL)));
 }
 
 /* The pipeline or context-parallel group in the metadata that holds all of this one, or NULL. */
 static const Group *listed_around(const Job *job, const Group *group)
 {
     uint32_t first = group->loaded.items[0];
-    for (uint32_t i = 0; group->loaded.count > 1 && i < job_digest(job, first)->comm.groups.count; i++) {
+    for (uint32_t i = 0; group->loaded.count > 1 && i < job_digest(job, first)->comm.groups.count;
+         i++) {
         const Group *other = job_group(job, first, i);
-        bool holds = other->listed && !other->compound && (other->role == ROLE_PP || other->role == ROLE_CP);
+        bool holds =
+            other->listed && !other->compound && (other->role == ROLE_PP || other->role == ROLE_CP);
         VEC_EACH (rank, group->loaded)
             holds = holds && indices_has(&other->loaded, *rank);
         if (holds)
@@ -98,10 +101,12 @@ static GroupRole role_of_sends(const Job *job, const Group *group)
     uint32_t first = group->loaded.items[0];
     if (around || metadata_denies_stages(job, first))
         return around ? around->role : ROLE_CP;
-    bool symmetric = group->loaded.count > 1 && (job_digest(job, first)->identity.content & HAS_OPS);
+    bool symmetric =
+        group->loaded.count > 1 && (job_digest(job, first)->identity.content & HAS_OPS);
     double compute = compute_before_sending(job, first, group);
     VEC_EACH (rank, group->loaded)
-        symmetric = symmetric && !one_feeds_the_other(compute, compute_before_sending(job, *rank, group));
+        symmetric =
+            symmetric && !one_feeds_the_other(compute, compute_before_sending(job, *rank, group));
     return symmetric ? ROLE_CP : ROLE_PP;
 }
 
@@ -130,7 +135,8 @@ static void place_strays(Job *job, size_t next_stage)
         uint32_t *stage = &job->ranks.items[i].stage;
         for (uint32_t distance = 1; *stage == NONE && distance < FARTHEST; distance++) {
             uint32_t other = distance % 2 ? i - (distance + 1) / 2 : i + distance / 2;
-            if (other < count && job->ranks.items[other].stage != NONE && (!job_digest(job, i)->comm.ops.count || have_one_schedule(job, i, other)))
+            if (other < count && job->ranks.items[other].stage != NONE &&
+                (!job_digest(job, i)->comm.ops.count || have_one_schedule(job, i, other)))
                 *stage = job->ranks.items[other].stage;
         }
         if (*stage == NONE)
@@ -149,7 +155,8 @@ static bool find_stages_in_world(Job *job)
         found |= group->has_point_to_point && group->role == ROLE_WORLD;
     }
     for (uint32_t i = 1; found && i < job->ranks.count; i++)
-        job->ranks.items[i].stage = job->ranks.items[i - 1].stage + !have_one_schedule(job, i - 1, i);
+        job->ranks.items[i].stage =
+            job->ranks.items[i - 1].stage + !have_one_schedule(job, i - 1, i);
     job->stage_count = VEC_LAST(job->ranks).stage + 1;
     return found;
 }
@@ -232,7 +239,8 @@ static void infer_collective_roles(Job *job)
         in_use += group->op_count && group->members.count > 1;
     VEC_EACH (group, job->groups) {
         /* The default group carries the gradients if nothing else does. */
-        if (in_use == 1 && group->role == ROLE_WORLD && group->op_count && !group->has_point_to_point)
+        if (in_use == 1 && group->role == ROLE_WORLD && group->op_count &&
+            !group->has_point_to_point)
             group->role = ROLE_UNKNOWN;
         if (!group->op_count || (group->members.count < 2 && in_use &&
                                  (group->presence == MEMBERS_LOADED || !job->missing.count)))
@@ -268,8 +276,10 @@ static void judge_unverified_groups(Job *job)
             continue;
         bool smaller = group->members.count < largest[group->role];
         size_t holes = count[group->role] * largest[group->role] - members[group->role];
-        bool is_pair = !group->has_collectives && group->loaded.count == 2 && largest[group->role] == 2;
-        group->presumed_whole = !job->missing.count || is_pair || (!smaller && holes >= job->missing.count);
+        bool is_pair =
+            !group->has_collectives && group->loaded.count == 2 && largest[group->role] == 2;
+        group->presumed_whole =
+            !job->missing.count || is_pair || (!smaller && holes >= job->missing.count);
         while (!group->presumed_whole && group->members.count < largest[group->role] + !smaller) {
             VEC_PUSH(group->members, -1);
             group->presence = MEMBERS_MISSING;
@@ -308,17 +318,20 @@ static void correct_inferred_roles(Job *job)
     }
 }
 
-/* A group that holds every loaded rank and other groups too, and runs collectives beside its sends. */
+/* A group that holds every loaded rank and other groups too, and runs collectives beside its sends.
+ */
 static bool serves_all_ranks(const Job *job, const Group *group)
 {
-    return group->has_collectives && group->loaded.count == job->ranks.count && job->groups.count > 1;
+    return group->has_collectives && group->loaded.count == job->ranks.count &&
+           job->groups.count > 1;
 }
 
 void layout_find(Job *job)
 {
     VEC_EACH (group, job->groups)
         if (group->has_point_to_point && group->role == ROLE_UNKNOWN)
-            infer_role(group, serves_all_ranks(job, group) ? ROLE_WORLD : role_of_sends(job, group));
+            infer_role(group,
+                       serves_all_ranks(job, group) ? ROLE_WORLD : role_of_sends(job, group));
     if (!find_stages_in_world(job))
         find_stages(job);
     job->stages = NEW(Indices, job->stage_count);

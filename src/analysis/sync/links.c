@@ -10,11 +10,12 @@ enum { LEAST_TRANSFER_BYTES = 64 << 10, LEAST_LINKS = 3 };
 
 static bool is_chosen(const Job *job, const Rank *rank, uint32_t step, const Selection *steps)
 {
-    return job_step(job, rank, step)->slot != NONE && selection_has(steps, rank->digest->steps.items[step].step.id);
+    return job_step(job, rank, step)->slot != NONE &&
+           selection_has(steps, rank->digest->steps.items[step].step.id);
 }
 
-/* The part of an op's transfers that came before the last arrival: its wait, less what its own tasks
- * show of that outside the transfers. */
+/* The part of an op's transfers that came before the last arrival: its wait, less what its own
+ * tasks show of that outside the transfers. */
 static int64_t early_transit(const Job *job, OpRef ref)
 {
     const CommOp *op = job_op(job, ref);
@@ -25,7 +26,8 @@ static int64_t early_transit(const Job *job, OpRef ref)
     return clamp64(wait - op->sync, 0, op->transit);
 }
 
-static void note_early_time(const Job *job, uint32_t index, const Selection *steps, LinkUse *uses, size_t count)
+static void note_early_time(const Job *job, uint32_t index, const Selection *steps, LinkUse *uses,
+                            size_t count)
 {
     typedef struct {
         double early, all;
@@ -104,12 +106,15 @@ LinkUses links_measure(const Job *job, const Selection *steps)
     }
     free(networked);
     sort_keys(order, uses.count);
-    for (size_t first = FIRST_FROM(order, uses.count, key, 0), end = first; first < uses.count; first = end) {
+    for (size_t first = FIRST_FROM(order, uses.count, key, 0), end = first; first < uses.count;
+         first = end) {
         size_t timed = 0;
         for (; end < uses.count && order[end].key == order[first].key; end++)
             if (link_is_timed(&uses.items[order[end].index]))
                 speeds[timed++] = rounded(link_speed(&uses.items[order[end].index]) * SPEED_SCALE);
-        double usual = timed >= LEAST_LINKS ? (double)select_nth(speeds, timed, timed / 2) / SPEED_SCALE : (double)NAN;
+        double usual = timed >= LEAST_LINKS
+                           ? (double)select_nth(speeds, timed, timed / 2) / SPEED_SCALE
+                           : (double)NAN;
         for (size_t i = first; i < end; i++)
             uses.items[order[i].index].usual = usual;
     }
@@ -122,8 +127,7 @@ static bool uses_link(const Job *job, const LinkUse *use, OpRef ref)
 {
     const CommOp *op = job_op(job, ref);
     return job_op_group(job, ref) == &job->groups.items[use->group] &&
-           job_match(job, ref)->slot != NONE &&
-           op->moved[fabric_of(use->link)] > 0 &&
+           job_match(job, ref)->slot != NONE && op->moved[fabric_of(use->link)] > 0 &&
            (op->peer == PEER_SEVERAL || op_peer(job, ref) == use->peer);
 }
 
@@ -133,7 +137,8 @@ int64_t link_fix(const Job *job, const LinkUse *use, float *gains)
     int64_t transfers = 0;
     for (OpRef ref = {use->rank, 0}; ref.op < count; ref.op++)
         transfers += uses_link(job, use, ref) ? job_match(job, ref)->transfer : 0;
-    double share = (1 - link_speed(use) / use->usual) * fmin(1, ratio_of(use->time - use->early, transfers));
+    double share =
+        (1 - link_speed(use) / use->usual) * fmin(1, ratio_of(use->time - use->early, transfers));
     for (OpRef ref = {use->rank, 0}; ref.op < count; ref.op++) {
         float *gain = &gains[*job_match_slot(job, ref)];
         if (uses_link(job, use, ref))

@@ -8,7 +8,10 @@ static void note_counter_gaps(Job *job, Rank *rank)
     int32_t *next = NEW(int32_t, comm->groups.count); /* 0 before a group's first op */
     VEC_EACH (op, comm->ops) {
         int32_t *expected = &next[site_of(comm, op)->group];
-        rank->lost_ops |= *expected && op->counter > *expected && job_match(job, (OpRef){rank_index(job, rank), (uint32_t)(op - comm->ops.items)})->slot != NONE;
+        rank->lost_ops |=
+            *expected && op->counter > *expected &&
+            job_match(job, (OpRef){rank_index(job, rank), (uint32_t)(op - comm->ops.items)})
+                    ->slot != NONE;
         *expected = op->counter < INT32_MAX ? (int32_t)max64(*expected, op->counter + 1) : 0;
     }
     free(next);
@@ -24,7 +27,8 @@ static size_t expected_members(const Job *job, const Match *match)
     if (!is_point_to_point(job_site(job, own)->kind))
         return group->loaded.count;
     int32_t peer = op_peer(job, own);
-    bool is_loaded = peer < 0 ? group->loaded.count > 1 && group->presence != MEMBERS_MISSING : job_find_rank(job, peer) != NONE;
+    bool is_loaded = peer < 0 ? group->loaded.count > 1 && group->presence != MEMBERS_MISSING
+                              : job_find_rank(job, peer) != NONE;
     return match->paired || is_loaded ? 2 : 1;
 }
 

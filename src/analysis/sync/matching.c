@@ -73,7 +73,9 @@ static void add_world_chains(const Job *job, const Group *group, GroupOps *ops)
         Chain chain = {.group = group};
         for (size_t stage = 0; stage < job->stage_count; stage++) {
             uint32_t rank = nth < job->stages[stage].count ? job->stages[stage].items[nth] : NONE;
-            VEC_PUSH(chain.ranks, indices_has(&group->loaded, rank) ? &ops->sends.members[member_position(group, rank)] : NULL);
+            VEC_PUSH(chain.ranks, indices_has(&group->loaded, rank)
+                                      ? &ops->sends.members[member_position(group, rank)]
+                                      : NULL);
         }
         VEC_PUSH(ops->chains, chain);
     }

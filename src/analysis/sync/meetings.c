@@ -16,7 +16,7 @@ typedef struct Loose {
 typedef VEC(Loose) LooseOps;
 
 typedef struct {
-    int64_t doubt; /* orders the meetings, surest first */
+    int64_t doubt;          /* orders the meetings, surest first */
     Loose *earlier, *later; /* by their place in the chain */
 } Meeting;
 
@@ -28,7 +28,9 @@ static LooseOps loose_ops(const Job *job, const Sequence *member)
     for (size_t i = 0; member && i < member->ops.count; i++) {
         OpRef ref = {member->rank, member->ops.items[i].op};
         if (!is_matched(job, ref))
-            VEC_PUSH(ops, (Loose){.start = job_aligned(job, ref.rank, job_op(job, ref)->start), .end = job_aligned(job, ref.rank, job_op(job, ref)->end), .ref = ref});
+            VEC_PUSH(ops, (Loose){.start = job_aligned(job, ref.rank, job_op(job, ref)->start),
+                                  .end = job_aligned(job, ref.rank, job_op(job, ref)->end),
+                                  .ref = ref});
     }
     return ops;
 }
@@ -64,7 +66,8 @@ static int64_t doubt_of(const Loose *a, const Loose *b, int64_t reach)
     return apart < reach ? apart : reach + max64(0, waiter->end - max64(a->start, b->start));
 }
 
-static void list_meetings(const Job *job, const LooseOps *earlier, const LooseOps *later, int64_t transfer, Meetings *meetings)
+static void list_meetings(const Job *job, const LooseOps *earlier, const LooseOps *later,
+                          int64_t transfer, Meetings *meetings)
 {
     enum { MOST_AT_ONCE = 16 };
     if (!earlier->count || !later->count)
@@ -78,13 +81,18 @@ static void list_meetings(const Job *job, const LooseOps *earlier, const LooseOp
     VEC_EACH (own, *earlier) {
         while (first < later->count && later->items[first].end + slack < own->start)
             first++;
-        for (size_t i = first; i < min_size(later->count, first + MOST_AT_ONCE) && later->items[i].start <= own->end + slack; i++) {
+        for (size_t i = first; i < min_size(later->count, first + MOST_AT_ONCE) &&
+                               later->items[i].start <= own->end + slack;
+             i++) {
             Loose *peer = &later->items[i];
-            if (peer->end + slack >= own->start && may_be_for(job, own->ref, other) && may_be_for(job, peer->ref, rank) &&
+            if (peer->end + slack >= own->start && may_be_for(job, own->ref, other) &&
+                may_be_for(job, peer->ref, rank) &&
                 kinds_fit(job_site(job, own->ref)->kind, job_site(job, peer->ref)->kind)) {
                 /* Ops that overlap only by the clocks' slack are the least likely. */
                 int64_t gap = max64(0, max64(own->start, peer->start) - min64(own->end, peer->end));
-                VEC_PUSH(*meetings, (Meeting){doubt_of(own, peer, 2 * transfer + slack) + (gap ? 2 * transfer + slack + gap : 0), own, peer});
+                VEC_PUSH(*meetings, (Meeting){doubt_of(own, peer, 2 * transfer + slack) +
+                                                  (gap ? 2 * transfer + slack + gap : 0),
+                                              own, peer});
             }
         }
     }
@@ -111,7 +119,8 @@ static void accept_meetings(const Job *job, Meetings *meetings, int64_t doubtful
         Loose *later = meeting->later;
         const Loose *inner = earlier->end < later->end ? earlier : later;
         if (!has_room(job, earlier, 1) || !has_room(job, later, 0) ||
-            (meeting->doubt > doubtful && (!is_alone(inner) || inner->end - max64(earlier->start, later->start) > doubtful)))
+            (meeting->doubt > doubtful &&
+             (!is_alone(inner) || inner->end - max64(earlier->start, later->start) > doubtful)))
             continue;
         earlier->partners[1] = later;
         later->partners[0] = earlier;
@@ -152,7 +161,8 @@ void chain_pair_by_time(Job *job, const Chain *chain)
     for (size_t place = 0; place < (count > 2 ? count : count - 1); place++) {
         list_meetings(job, &ops[place], &ops[(place + 1) % count], transfer, &meetings);
         if (ops[place].count)
-            slack = max64(slack, clock_tolerance(job, ops[place].items->ref.rank, ops[place].items->ref.rank));
+            slack = max64(slack, clock_tolerance(job, ops[place].items->ref.rank,
+                                                 ops[place].items->ref.rank));
     }
     accept_meetings(job, &meetings, 2 * (2 * transfer + slack));
     for (size_t place = 0; place < count; place++)
@@ -170,7 +180,8 @@ static int64_t end_at(const Job *job, const Sequence *sequence, size_t position)
     return job_op(job, (OpRef){sequence->rank, sequence->ops.items[position].op})->end;
 }
 
-static size_t ends_in_common(const Job *job, const Sequence *first, const Sequence *second, int64_t offset)
+static size_t ends_in_common(const Job *job, const Sequence *first, const Sequence *second,
+                             int64_t offset)
 {
     size_t count = 0;
     for (size_t i = 0, next = 0; i < first->ops.count; i++) {
@@ -182,8 +193,8 @@ static size_t ends_in_common(const Job *job, const Sequence *first, const Sequen
     return count;
 }
 
-/* One of the first ops of each must be an exchange between them. Its offset is taken if a quarter of
- * all ends then coincide, and twice as many as under any other. */
+/* One of the first ops of each must be an exchange between them. Its offset is taken if a quarter
+ * of all ends then coincide, and twice as many as under any other. */
 static Alignment vote(const Job *job, const Sequence *first, const Sequence *second)
 {
     enum { LEADING_OPS = 4 };
@@ -193,7 +204,8 @@ static Alignment vote(const Job *job, const Sequence *first, const Sequence *sec
         for (size_t j = 0; j < min_size(second->ops.count, LEADING_OPS); j++) {
             int64_t offset = end_at(job, second, j) - end_at(job, first, i);
             size_t votes = ends_in_common(job, first, second, offset);
-            if (abs64(offset - best.offset) > TIME_SLACK && min_size(votes, best.samples) > runner_up)
+            if (abs64(offset - best.offset) > TIME_SLACK &&
+                min_size(votes, best.samples) > runner_up)
                 runner_up = min_size(votes, best.samples);
             if (votes > best.samples) {
                 best.samples = votes;
@@ -201,7 +213,10 @@ static Alignment vote(const Job *job, const Sequence *first, const Sequence *sec
             }
         }
     }
-    return best.samples >= 2 * runner_up && best.samples * 4 >= min_size(first->ops.count, second->ops.count) ? best : (Alignment){0};
+    return best.samples >= 2 * runner_up &&
+                   best.samples * 4 >= min_size(first->ops.count, second->ops.count)
+               ? best
+               : (Alignment){0};
 }
 
 void chain_link_clocks(const Job *job, const Chain *chain, ClockLinks *links)
@@ -209,7 +224,8 @@ void chain_link_clocks(const Job *job, const Chain *chain, ClockLinks *links)
     for (size_t place = 1; place < chain->ranks.count; place++) {
         const Sequence *first = chain->ranks.items[place - 1];
         const Sequence *second = chain->ranks.items[place];
-        if (first && second && job->ranks.items[first->rank].clock != job->ranks.items[second->rank].clock) {
+        if (first && second &&
+            job->ranks.items[first->rank].clock != job->ranks.items[second->rank].clock) {
             Alignment alignment = vote(job, first, second);
             clock_links_add(links, first->rank, second->rank, &alignment);
         }

@@ -7,9 +7,10 @@ enum { PEERS_TRIED = 64 };
 const CommOp *counterpart_of(const Job *job, OpRef ref, uint32_t other_rank)
 {
     OpRef other = {other_rank, ref.op};
-    bool alike = job_digest(job, ref.rank)->comm.ops.count == job_digest(job, other_rank)->comm.ops.count &&
-                 job_site(job, ref)->kind == job_site(job, other)->kind &&
-                 job_op_group(job, ref)->role == job_op_group(job, other)->role;
+    bool alike =
+        job_digest(job, ref.rank)->comm.ops.count == job_digest(job, other_rank)->comm.ops.count &&
+        job_site(job, ref)->kind == job_site(job, other)->kind &&
+        job_op_group(job, ref)->role == job_op_group(job, other)->role;
     return alike ? job_op(job, other) : NULL;
 }
 
@@ -21,8 +22,10 @@ static int64_t usual_length(const Job *job, OpRef ref)
     for (size_t i = 0; i < min_size(stage->count, PEERS_TRIED); i++) {
         OpRef peer = {stage->items[i], ref.op};
         const CommOp *other = counterpart_of(job, ref, peer.rank);
-        if (other && match_is_whole(job, job_match(job, peer)) && other->bytes == job_op(job, ref)->bytes)
-            least = min64(least, op_spans_stages(job, ref) ? other->end - other->start : job_match(job, peer)->transfer);
+        if (other && match_is_whole(job, job_match(job, peer)) &&
+            other->bytes == job_op(job, ref)->bytes)
+            least = min64(least, op_spans_stages(job, ref) ? other->end - other->start
+                                                           : job_match(job, peer)->transfer);
     }
     return least == INT64_MAX ? UNKNOWN : least;
 }
@@ -56,7 +59,8 @@ static void note_overlong(Job *job, uint32_t rank)
         Match *match = job_match(job, ref);
         const Largest *best = &largest[job_op(job, ref)->site];
         if (match->split == SPLIT_BOUND && best->bytes && match->transfer > 2 * best->transfer &&
-            !is_point_to_point(job_site(job, ref)->kind) && !(job->size_exact && match_is_whole(job, match)))
+            !is_point_to_point(job_site(job, ref)->kind) &&
+            !(job->size_exact && match_is_whole(job, match)))
             match->outside = (float)(match->transfer - best->transfer);
     }
     free(largest);
@@ -70,7 +74,8 @@ static float outside_wait(const Job *job, const Match *match)
     const CommOp *op = job_op(job, last);
     if (match->split == SPLIT_TASKS && !op_spans_stages(job, last) && match->late.rank == NONE) {
         /* The steps of a ring wait too, but between transfers, and for less than all of them. */
-        bool for_arrival = op->longest_wait > (float)op->transit || (float)op->sync >= 0.9F * op->longest_wait;
+        bool for_arrival =
+            op->longest_wait > (float)op->transit || (float)op->sync >= 0.9F * op->longest_wait;
         if (for_arrival)
             return op->longest_wait;
     }

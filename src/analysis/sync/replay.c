@@ -36,7 +36,8 @@ static uint32_t meeting_at(const Job *job, const Rank *rank, const Beat *beat)
     if (beat->kind == BEAT_HOLD)
         return job->match_of[rank->first_op + beat->index];
     const Barrier *barrier = beat_barrier(job, rank, beat);
-    return barrier ? (uint32_t)(job->matches.count + (size_t)(barrier - job->barriers.items)) : NONE;
+    return barrier ? (uint32_t)(job->matches.count + (size_t)(barrier - job->barriers.items))
+                   : NONE;
 }
 
 static uint32_t arrival_beat(const Job *job, const Arrival *arrival)
@@ -72,18 +73,21 @@ static uint32_t next_needed(const Ordering *ordering, Visit *visit)
     uint32_t needed = NONE;
     if (visit->meeting >= job->matches.count) {
         const Barrier *barrier = &job->barriers.items[visit->meeting - job->matches.count];
-        for (; needed == NONE && visit->position < barrier->count; visit->position += needed == NONE) {
+        for (; needed == NONE && visit->position < barrier->count;
+             visit->position += needed == NONE) {
             const Arrival *arrival = &job->arrivals.items[barrier->first + visit->position];
             needed = unseen_before(ordering, arrival->rank, arrival_beat(job, arrival));
         }
         return needed;
     }
     const Match *match = &job->matches.items[visit->meeting];
-    for (; needed == NONE && visit->position < match->count + match->partners; visit->position += needed == NONE) {
+    for (; needed == NONE && visit->position < match->count + match->partners;
+         visit->position += needed == NONE) {
         OpRef ref = match_members(job, match)[visit->position];
         const CommOp *op = job_op(job, ref);
         needed = unseen_before(ordering, ref.rank, op->beat);
-        uint32_t ahead = op->after == NONE ? NONE : *job_match_slot(job, (OpRef){ref.rank, op->after});
+        uint32_t ahead =
+            op->after == NONE ? NONE : *job_match_slot(job, (OpRef){ref.rank, op->after});
         if (needed == NONE && ahead != NONE && !ordering->seen[ahead])
             needed = ahead;
     }
@@ -170,7 +174,8 @@ static double start_gain(Replay *replay, OpRef ref)
     int64_t freed = job_op(job, ahead)->end;
     int64_t enabled = max64(op->ready, freed);
     return lesser(issued + (double)(enabled - op->ready),
-                  (double)replay->end_gains[*job_match_slot(job, ahead)] + (double)(enabled - freed));
+                  (double)replay->end_gains[*job_match_slot(job, ahead)] +
+                      (double)(enabled - freed));
 }
 
 /* A match ends as much earlier as its new last arriver comes: each member's gain plus its wait. */
@@ -188,7 +193,10 @@ static double match_gain(Replay *replay, const Match *match)
         return latest - (double)least_wait;
     int64_t release = job_aligned(job, members->rank, job_op(job, *members)->start) + least_wait;
     for (const OpRef *partner = members + 1; partner <= members + match->partners; partner++)
-        latest = lesser(latest, start_gain(replay, *partner) + (double)max64(0, release - job_aligned(job, partner->rank, job_op(job, *partner)->start)));
+        latest = lesser(latest,
+                        start_gain(replay, *partner) +
+                            (double)max64(0, release - job_aligned(job, partner->rank,
+                                                                   job_op(job, *partner)->start)));
     return latest;
 }
 
@@ -197,7 +205,8 @@ static double barrier_gain(Replay *replay, const Barrier *barrier)
     const Arrival *arrivals = replay->job->arrivals.items + barrier->first;
     double latest = INFINITY;
     for (const Arrival *arrival = arrivals; arrival < arrivals + barrier->count; arrival++)
-        latest = lesser(latest, advance(replay, arrival->rank, arrival_beat(replay->job, arrival)) + (double)arrival->wait);
+        latest = lesser(latest, advance(replay, arrival->rank, arrival_beat(replay->job, arrival)) +
+                                    (double)arrival->wait);
     return latest;
 }
 
@@ -234,7 +243,8 @@ static double finish_gain(Replay *replay)
         if (!is_replayed(job, rank))
             continue;
         Part *part = &parts[rank->clock];
-        part->gain = lesser(part->gain, advance(replay, rank_index(job, rank), (uint32_t)rank->digest->beats.count) +
+        part->gain = lesser(part->gain, advance(replay, rank_index(job, rank),
+                                                (uint32_t)rank->digest->beats.count) +
                                             (double)(part->finish - aligned_finish(job, rank)));
     }
     double largest = 0;
@@ -247,13 +257,15 @@ static double finish_gain(Replay *replay)
 
 int64_t replay_saving(const Job *job, const Fix *fix)
 {
-    Replay replay = {job, fix, NEW(Line, job->ranks.count), NEW(float, job->beat_count), NEW(float, meeting_count(job))};
+    Replay replay = {job, fix, NEW(Line, job->ranks.count), NEW(float, job->beat_count),
+                     NEW(float, meeting_count(job))};
     for (size_t i = 0; i < meeting_count(job); i++)
         replay.end_gains[i] = INFINITY;
     VEC_EACH (index, job->replay_order)
-        replay.end_gains[*index] = *index < job->matches.count
-            ? (float)match_gain(&replay, &job->matches.items[*index]) + fix->matches[*index]
-            : (float)barrier_gain(&replay, &job->barriers.items[*index - job->matches.count]);
+        replay.end_gains[*index] =
+            *index < job->matches.count
+                ? (float)match_gain(&replay, &job->matches.items[*index]) + fix->matches[*index]
+                : (float)barrier_gain(&replay, &job->barriers.items[*index - job->matches.count]);
     double gain = finish_gain(&replay);
     free(replay.lines);
     free(replay.beat_gains);

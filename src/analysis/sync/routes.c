@@ -41,31 +41,44 @@ static bool route_key(const Job *job, const uint32_t *host_spans, const Match *m
     CommKind kind = job_site(job, first)->kind;
     uint32_t group = (uint32_t)(job_op_group(job, first) - job->groups.items);
     bool pair = is_point_to_point(kind);
-    uint32_t hosts = pair ? 1U + (job->ranks.items[first.rank].host != job->ranks.items[last.rank].host) : host_spans[group];
+    uint32_t hosts =
+        pair ? 1U + (job->ranks.items[first.rank].host != job->ranks.items[last.rank].host)
+             : host_spans[group];
     int64_t bytes = max64(message_size(op), message_size(job_op(job, last)));
-    bool uses_network = hosts > 1 || op->moved[FABRIC_NETWORK] || job_op(job, last)->moved[FABRIC_NETWORK];
-    *key = (RouteKey){.likeness = {.bytes = bytes, .kind = kind == COMM_RECEIVE ? COMM_SEND : kind, .members = match->count, .hosts = hosts, .uses_network = uses_network},
+    bool uses_network =
+        hosts > 1 || op->moved[FABRIC_NETWORK] || job_op(job, last)->moved[FABRIC_NETWORK];
+    *key = (RouteKey){.likeness = {.bytes = bytes,
+                                   .kind = kind == COMM_RECEIVE ? COMM_SEND : kind,
+                                   .members = match->count,
+                                   .hosts = hosts,
+                                   .uses_network = uses_network},
                       .group = group,
                       .first_rank = (uint32_t)min64(first.rank, last.rank),
                       .last_rank = (uint32_t)max64(first.rank, last.rank)};
-    return (bytes > 0 || pair) && !job_site(job, first)->uneven && (kind != COMM_ALL_TO_ALL || op->bytes == job_op(job, last)->bytes);
+    return (bytes > 0 || pair) &&
+           (kind != COMM_ALL_TO_ALL || op->bytes == job_op(job, last)->bytes);
 }
 
-static void find_like_transfers(Job *job, size_t likenesses)
+/* The median transfer of each route, or of each likeness, for the caller to free. */
+static int64_t *median_transfers(const Job *job, size_t count, bool by_route)
 {
-    size_t *ends = NEW(size_t, likenesses + 1);
-    VEC_EACH (route, job->routes)
-        ends[route->likeness + 1] += (size_t)route->count;
-    for (size_t i = 0; i < likenesses; i++)
+    size_t *ends = NEW(size_t, count + 1);
+    for (size_t i = 0; i < job->routes.count; i++)
+        ends[(by_route ? i : job->routes.items[i].likeness) + 1] +=
+            (size_t)job->routes.items[i].count;
+    for (size_t i = 0; i < count; i++)
         ends[i + 1] += ends[i];
-    int64_t *transfers = NEW(int64_t, ends[likenesses]);
+    int64_t *transfers = NEW(int64_t, ends[count]);
     VEC_EACH (match, job->matches)
         if (match->route != NONE)
-            transfers[ends[job->routes.items[match->route].likeness]++] = match->transfer;
-    for (size_t i = 0, first = 0; i < likenesses; first = ends[i++])
-        VEC_PUSH(job->like_transfers, median(transfers + first, ends[i] - first));
+            transfers[ends[by_route ? match->route : job->routes.items[match->route].likeness]++] =
+                match->transfer;
+    int64_t *medians = NEW(int64_t, count);
+    for (size_t i = 0, first = 0; i < count; first = ends[i++])
+        medians[i] = median(transfers + first, ends[i] - first);
     free(transfers);
     free(ends);
+    return medians;
 }
 
 void routes_find(Job *job)
@@ -84,21 +97,32 @@ void routes_find(Job *job)
             index = key_index_add(&routes, &key, sizeof key);
         if (index == job->routes.count) {
             VEC_PUSH(keys, key);
-            VEC_PUSH(job->routes, (Route){.example = i, .likeness = key_index_add(&likenesses, &key.likeness, sizeof key.likeness), .bytes = key.likeness.bytes, .least = INT64_MAX});
+            VEC_PUSH(job->routes, (Route){.example = i,
+                                          .likeness = key_index_add(&likenesses, &key.likeness,
+                                                                    sizeof key.likeness),
+                                          .bytes = key.likeness.bytes});
         }
         Route *route = &job->routes.items[index];
         route->count++;
         route->total += match->transfer;
-        route->least = min64(route->least, match->transfer);
         match->route = index;
     }
+    int64_t *of_routes = median_transfers(job, job->routes.count, true);
+    int64_t *of_likes = median_transfers(job, likenesses.count, false);
     for (size_t i = 0; i < keys.count; i++) {
-        Likeness in_host = keys.items[i].likeness;
-        in_host.hosts = 1;
-        in_host.uses_network = false;
-        job->routes.items[i].in_host = keys.items[i].likeness.uses_network ? key_index_find(&likenesses, &in_host, sizeof in_host) : NONE;
+        Route *route = &job->routes.items[i];
+        route->typical = of_routes[i];
+        route->like = of_likes[route->likeness];
+        Likeness inside = keys.items[i].likeness;
+        inside.hosts = 1;
+        inside.uses_network = false;
+        uint32_t in_host = keys.items[i].likeness.uses_network
+                               ? key_index_find(&likenesses, &inside, sizeof inside)
+                               : NONE;
+        route->in_host = in_host == NONE ? UNKNOWN : of_likes[in_host];
     }
-    find_like_transfers(job, likenesses.count);
+    free(of_routes);
+    free(of_likes);
     key_index_free(&routes);
     key_index_free(&likenesses);
     VEC_FREE(keys);

@@ -52,11 +52,14 @@ static bool is_forward(size_t pass, size_t passes, size_t warm_up)
 /* Labels the ops [first, end) of one step of a middle stage. A forward pass receives from the
  * previous stage and sends to the next; a backward pass does the reverse. In 1F1B a batch joins one
  * pass's send with the next one's receive, so that batches go to the two sides in turn. */
-static void label_step(const Labels *labels, Schedule schedule, size_t place, size_t first, size_t end)
+static void label_step(const Labels *labels, Schedule schedule, size_t place, size_t first,
+                       size_t end)
 {
     size_t passes = (end - first) / 2;
     size_t later_stages = labels->chain->ranks.count - 1 - place;
-    size_t warm_up = schedule == SCHEDULE_FORWARD_ONLY ? SIZE_MAX / 2 : schedule == SCHEDULE_GPIPE ? passes / 2 : min_size(later_stages, passes / 2);
+    size_t warm_up = schedule == SCHEDULE_FORWARD_ONLY ? SIZE_MAX / 2
+                     : schedule == SCHEDULE_GPIPE      ? passes / 2
+                                                       : min_size(later_stages, passes / 2);
     bool joined = schedule == SCHEDULE_1F1B && (end - first) % 2;
     size_t counts[2] = {0}; /* of receives and of sends */
     for (size_t i = first; i < end; i++) {
@@ -81,12 +84,14 @@ static void label_by_schedule(const Labels *labels, Schedule schedule, size_t pl
     }
 }
 
-static void choose_ops(const Labels *labels, size_t place, size_t peer, CommKind kind, Sequence *chosen)
+static void choose_ops(const Labels *labels, size_t place, size_t peer, CommKind kind,
+                       Sequence *chosen)
 {
     const Sequence *own = labels->chain->ranks.items[place];
     chosen->rank = own->rank;
     for (size_t i = 0; i < own->ops.count; i++)
-        if (labels->peers[place][i] == (int32_t)peer && job_site(labels->job, ref_at(labels, place, i))->kind == kind)
+        if (labels->peers[place][i] == (int32_t)peer &&
+            job_site(labels->job, ref_at(labels, place, i))->kind == kind)
             VEC_PUSH(chosen->ops, own->ops.items[i]);
     sequence_number_by_position(chosen);
 }
@@ -94,7 +99,9 @@ static void choose_ops(const Labels *labels, size_t place, size_t peer, CommKind
 /* Adds the channels between two ranks. False if one of them does not line up op for op. */
 static bool add_channels(const Labels *labels, size_t place, size_t peer, Channels *channels)
 {
-    static const CommKind sides[][2] = {{COMM_SEND, COMM_RECEIVE}, {COMM_RECEIVE, COMM_SEND}, {COMM_SEND_RECEIVE, COMM_SEND_RECEIVE}};
+    static const CommKind sides[][2] = {{COMM_SEND, COMM_RECEIVE},
+                                        {COMM_RECEIVE, COMM_SEND},
+                                        {COMM_SEND_RECEIVE, COMM_SEND_RECEIVE}};
     bool exact = true;
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         Channel channel = channel_new(2);
@@ -125,7 +132,8 @@ static bool add_all_channels(const Labels *labels, Channels *channels)
     const Chain *chain = labels->chain;
     bool exact = true;
     for (size_t place = 0; place < chain->ranks.count; place++)
-        for (size_t peer = place + 1; chain->ranks.items[place] && peer < chain->ranks.count; peer++)
+        for (size_t peer = place + 1; chain->ranks.items[place] && peer < chain->ranks.count;
+             peer++)
             if (chain->ranks.items[peer] && (peer == place + 1 || sends_to(labels, place, peer)))
                 exact &= add_channels(labels, place, peer, channels);
     return exact;

@@ -39,8 +39,9 @@ static bool same_message(const Job *job, OpRef a, OpRef b)
     const CommOp *other = job_op(job, b);
     CommKind kind = job_site(job, a)->kind;
     CommKind other_kind = job_site(job, b)->kind;
-    bool sizes_may_differ = kind == COMM_ALL_TO_ALL || kind == COMM_SEND_RECEIVE || other_kind == COMM_SEND_RECEIVE ||
-                            !known(one->bytes) || !known(other->bytes);
+    bool sizes_may_differ = kind == COMM_ALL_TO_ALL || kind == COMM_SEND_RECEIVE ||
+                            other_kind == COMM_SEND_RECEIVE || !known(one->bytes) ||
+                            !known(other->bytes);
     return kinds_fit(kind, other_kind) && (sizes_may_differ || one->bytes == other->bytes);
 }
 
@@ -88,8 +89,8 @@ typedef struct {
     int64_t offset; /* UNKNOWN if each shift may bring its own */
     int64_t slack;
     Alignment best;
-    double doubt;   /* of the best */
-    bool in_steps;  /* the best pairs every sampled op within its own marked step */
+    double doubt;  /* of the best */
+    bool in_steps; /* the best pairs every sampled op within its own marked step */
 } Search;
 
 typedef struct {
@@ -110,7 +111,8 @@ static void sample_pairs(const Search *search, int64_t shift, Pairs *pairs)
             continue;
         OpRef a = pairs->own[pairs->count] = ref_at(first, own);
         OpRef b = pairs->other[pairs->count] = ref_at(search->second, other);
-        pairs->distances[pairs->count++] = job_op(search->job, b)->end - job_op(search->job, a)->end;
+        pairs->distances[pairs->count++] =
+            job_op(search->job, b)->end - job_op(search->job, a)->end;
     }
 }
 
@@ -130,38 +132,46 @@ static void try_shift(Search *search, int64_t shift)
     const Job *job = search->job;
     Pairs pairs;
     sample_pairs(search, shift, &pairs);
-    if (pairs.count < min_size(FEW_SAMPLES, (pairs.tried + 1) / 2) || pairs.count * FEW_SAMPLES < pairs.tried)
+    if (pairs.count < min_size(FEW_SAMPLES, (pairs.tried + 1) / 2) ||
+        pairs.count * FEW_SAMPLES < pairs.tried)
         return;
     int64_t unsteady = unsteadiness(&pairs);
     if (known(search->offset)) /* one pair is enough to judge by */
-        unsteady = max64(unsteady, abs64(pairs.distances[pairs.count / 2] - search->offset) - search->slack);
+        unsteady = max64(unsteady,
+                         abs64(pairs.distances[pairs.count / 2] - search->offset) - search->slack);
     int64_t offset = median(pairs.distances, pairs.count);
     int64_t middle = job_op(job, pairs.own[pairs.count / 2])->end;
     size_t met = 0;
     size_t in_step = 0;
     for (size_t i = 0; i < pairs.count; i++) {
         int64_t drift = abs64(job_op(job, pairs.own[i])->end - middle) / LEAST_DRIFT_RATIO;
-        met += known(search->offset) ? ops_meet(job, pairs.own[i], pairs.other[i], search->offset, search->slack)
-                                     : ops_meet(job, pairs.own[i], pairs.other[i], offset, TIME_SLACK + drift);
+        met += known(search->offset)
+                   ? ops_meet(job, pairs.own[i], pairs.other[i], search->offset, search->slack)
+                   : ops_meet(job, pairs.own[i], pairs.other[i], offset, TIME_SLACK + drift);
         in_step += step_id(job, pairs.own[i]) == step_id(job, pairs.other[i]);
     }
     double unpaired = (double)pairs.tried / (double)pairs.count;
-    double doubt = (double)(unsteady + (pairs.count < FEW_SAMPLES && unpaired > 1 ? TIME_SLACK : DEVICE_SPREAD)) *
-                   unpaired * unpaired * (in_step == pairs.count ? 1 : 2);
+    double doubt =
+        (double)(unsteady +
+                 (pairs.count < FEW_SAMPLES && unpaired > 1 ? TIME_SLACK : DEVICE_SPREAD)) *
+        unpaired * unpaired * (in_step == pairs.count ? 1 : 2);
     /* Shifts are tried from the likeliest on, so a later one must be clearly better. */
     if (met * 10 < pairs.count * 9 || doubt * 2 > search->doubt)
         return;
     search->doubt = doubt;
     search->in_steps = in_step == pairs.tried && known(step_id(job, pairs.own[0]));
-    search->best = (Alignment){shift, offset, median_deviation(pairs.distances, pairs.count, offset), pairs.count};
+    search->best = (Alignment){shift, offset,
+                               median_deviation(pairs.distances, pairs.count, offset), pairs.count};
 }
 
-/* The shift that pairs the middle of the first with the op of the second that ends nearest to it. */
+/* The shift that pairs the middle of the first with the op of the second that ends nearest to it.
+ */
 static int64_t shift_by_clock(const Search *search)
 {
     const Sequence *second = search->second;
     size_t middle = search->first->ops.count / 2;
-    int64_t end = job_op(search->job, ref_at(search->first, middle))->end + (known(search->offset) ? search->offset : 0);
+    int64_t end = job_op(search->job, ref_at(search->first, middle))->end +
+                  (known(search->offset) ? search->offset : 0);
     size_t low = 0;
     for (size_t high = second->ops.count - 1; low < high;) {
         size_t at = (low + high) / 2;
@@ -181,7 +191,8 @@ static int64_t shift_by_step(const Search *search)
     int64_t numbers[2];
     for (size_t i = 0; i < 2; i++) {
         size_t last = 0;
-        while (last + 1 < sequences[i]->ops.count && step_id(search->job, ref_at(sequences[i], last + 1)) <= step)
+        while (last + 1 < sequences[i]->ops.count &&
+               step_id(search->job, ref_at(sequences[i], last + 1)) <= step)
             last++;
         numbers[i] = sequences[i]->ops.items[last].number;
     }
@@ -216,11 +227,17 @@ static Alignment search_shifts(Search search)
     return search.best;
 }
 
-Alignment sequence_align_at(const Job *job, const Sequence *first, const Sequence *second, int64_t offset, int64_t slack)
+Alignment sequence_align_at(const Job *job, const Sequence *first, const Sequence *second,
+                            int64_t offset, int64_t slack)
 {
     if (!first->ops.count || !second->ops.count)
         return (Alignment){0};
-    Search search = {.job = job, .first = first, .second = second, .offset = offset, .slack = slack, .doubt = INFINITY};
+    Search search = {.job = job,
+                     .first = first,
+                     .second = second,
+                     .offset = offset,
+                     .slack = slack,
+                     .doubt = INFINITY};
     if (first->ops.count <= second->ops.count)
         return search_shifts(search);
     search.first = second;
@@ -234,7 +251,9 @@ Alignment sequence_align_at(const Job *job, const Sequence *first, const Sequenc
 
 Alignment sequence_align(const Job *job, const Sequence *first, const Sequence *second)
 {
-    Alignment alignment = on_one_host(job, first->rank, second->rank) ? sequence_align_at(job, first, second, 0, TIME_SLACK) : (Alignment){0};
+    Alignment alignment = on_one_host(job, first->rank, second->rank)
+                              ? sequence_align_at(job, first, second, 0, TIME_SLACK)
+                              : (Alignment){0};
     /* On one clock, ends that lie further apart than devices do only show who leaves last. */
     if (abs64(alignment.offset) > 2 * DEVICE_SPREAD)
         alignment.offset = 0;

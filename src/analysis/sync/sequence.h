@@ -33,7 +33,8 @@ void sequence_number_by_position(Sequence *sequence);
 /* Finds the shift and the offset. Ranks of one host are first tried on one clock. */
 Alignment sequence_align(const Job *job, const Sequence *first, const Sequence *second);
 /* Finds the shift under a known offset, which may be wrong by `slack`. */
-Alignment sequence_align_at(const Job *job, const Sequence *first, const Sequence *second, int64_t offset, int64_t slack);
+Alignment sequence_align_at(const Job *job, const Sequence *first, const Sequence *second,
+                            int64_t offset, int64_t slack);
 
 /* Whether ops of these kinds can be two sides of one exchange. */
 bool kinds_fit(CommKind a, CommKind b);

@@ -54,7 +54,8 @@ static inline int64_t beat_wait(const Job *job, const Rank *rank, const Beat *be
 /* The barrier that ends a beat, or NULL. */
 static inline const Barrier *beat_barrier(const Job *job, const Rank *rank, const Beat *beat)
 {
-    uint32_t index = beat->kind == BEAT_PAUSE ? job->barrier_of[rank->first_pause + beat->index] : NONE;
+    uint32_t index =
+        beat->kind == BEAT_PAUSE ? job->barrier_of[rank->first_pause + beat->index] : NONE;
     return index == NONE ? NULL : &job->barriers.items[index];
 }
 

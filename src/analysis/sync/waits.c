@@ -29,7 +29,10 @@ typedef struct {
 static Extent extent_of(const Job *job, const Match *match)
 {
     const OpRef *members = match_members(job, match);
-    Extent extent = {.least_length = INT64_MAX, .last_start = INT64_MIN, .first_end = INT64_MAX, .last_end = INT64_MIN};
+    Extent extent = {.least_length = INT64_MAX,
+                     .last_start = INT64_MIN,
+                     .first_end = INT64_MAX,
+                     .last_end = INT64_MIN};
     for (const OpRef *member = members; member < members + match->count; member++) {
         int64_t start = aligned_start(job, *member);
         int64_t end = aligned_end(job, *member);
@@ -41,7 +44,9 @@ static Extent extent_of(const Job *job, const Match *match)
         extent.first_end = min64(extent.first_end, end);
         extent.last_end = max64(extent.last_end, end);
         if (!on_one_host(job, member->rank, members->rank))
-            extent.clock_error = max64(extent.clock_error, job->ranks.items[member->rank].clock_error + job->ranks.items[members->rank].clock_error);
+            extent.clock_error =
+                max64(extent.clock_error, job->ranks.items[member->rank].clock_error +
+                                              job->ranks.items[members->rank].clock_error);
     }
     return extent;
 }
@@ -50,13 +55,19 @@ static Extent extent_of(const Job *job, const Match *match)
 static bool split_together(const Job *job, Match *match)
 {
     Extent extent = extent_of(job, match);
-    if (extent.last_start - extent.first_end > clock_tolerance(job, extent.first_out.rank, extent.last_in.rank))
+    if (extent.last_start - extent.first_end >
+        clock_tolerance(job, extent.first_out.rank, extent.last_in.rank))
         return false;
-    bool leave_apart = extent.last_end - extent.first_end > 4 * (DEVICE_SPREAD + extent.clock_error) && extent.last_start < extent.first_end;
+    bool leave_apart =
+        extent.last_end - extent.first_end > 4 * (DEVICE_SPREAD + extent.clock_error) &&
+        extent.last_start < extent.first_end;
     match->late = leave_apart ? extent.last_in : extent.shortest;
     match->transfer = leave_apart ? extent.first_end - extent.last_start : extent.least_length;
-    for (const OpRef *member = match_members(job, match); member < match_members(job, match) + match->count; member++)
-        *wait_slot(job, *member) = (leave_apart ? extent.last_start : aligned_end(job, *member) - match->transfer) - aligned_start(job, *member);
+    for (const OpRef *member = match_members(job, match);
+         member < match_members(job, match) + match->count; member++)
+        *wait_slot(job, *member) =
+            (leave_apart ? extent.last_start : aligned_end(job, *member) - match->transfer) -
+            aligned_start(job, *member);
     return true;
 }
 
@@ -72,7 +83,8 @@ static void dissolve(Job *job, size_t index)
     Match whole = job->matches.items[index];
     SortKey *starts = NEW(SortKey, whole.count);
     for (uint32_t i = 0; i < whole.count; i++)
-        starts[i] = (SortKey){aligned_start(job, job->members.items[whole.first + i]), whole.first + i};
+        starts[i] =
+            (SortKey){aligned_start(job, job->members.items[whole.first + i]), whole.first + i};
     sort_keys(starts, whole.count);
     for (uint32_t i = whole.count; i--;) {
         OpRef ref = job->members.items[whole.first + i];
@@ -186,7 +198,8 @@ static void total_rank(void *context, size_t index)
         int64_t *figure = job_step(job, rank, op->step)->time.of;
         int64_t wait = op_peer_wait(job, ref);
         const Match *match = job_match(job, ref);
-        rank->waits_are_bounds |= match->split == SPLIT_BOUND && !(job->size_exact && match_is_whole(job, match));
+        rank->waits_are_bounds |=
+            match->split == SPLIT_BOUND && !(job->size_exact && match_is_whole(job, match));
         figure[FIGURE_PEER_WAIT] += wait;
         figure[FIGURE_TRANSFER] += op->end - op->start - wait;
         add_known(&figure[FIGURE_EXPOSED_WAIT], op_exposed_wait(job, ref));

@@ -1,15 +1,15 @@
-/* The steps that can be compared. Step ids are each rank's own word, so they are checked against the
- * aligned clocks; a rank whose markers are missing or wrong borrows those of a peer. */
-#include "analysis/sync/clocks.h"
+/* The steps that can be compared. Step ids are each rank's own word, so they are checked against
+ * the aligned clocks; a rank whose markers are missing or wrong borrows those of a peer. */
+#include "analysis/sync/edges.h"
 #include "analysis/sync/sync.h"
 #include "base/key_index.h"
 
 typedef struct {
     Job *job;
-    uint32_t reference;  /* the rank whose step ids the job uses */
-    int64_t *shifts;     /* per rank: what turns its ids into those */
-    VEC(int64_t) ids;    /* of all steps, ascending */
-    Stretch *stretches;  /* per rank and id */
+    uint32_t reference; /* the rank whose step ids the job uses */
+    int64_t *shifts;    /* per rank: what turns its ids into those */
+    VEC(int64_t) ids;   /* of all steps, ascending */
+    Stretch *stretches; /* per rank and id */
 } Window;
 
 static Stretch *stretch_at(const Window *window, uint32_t rank, size_t index)
@@ -46,7 +46,8 @@ static uint32_t typical_rank(const Job *job, const Indices *ranks)
         int64_t marked = 0;
         VEC_EACH (step, digest->steps)
             marked += is_marked(digest, step);
-        int64_t key[] = {digest->steps.items[first].step.id, marked, digest->steps.items[first].op_count};
+        int64_t key[] = {digest->steps.items[first].step.id, marked,
+                         digest->steps.items[first].op_count};
         int64_t score[] = {++counts[key_index_add(&kinds, key, sizeof key)], marked, key[2]};
         size_t differs = score[0] != best_score[0] ? 0 : score[1] != best_score[1] ? 1 : 2;
         if (score[differs] > best_score[differs]) {
@@ -59,22 +60,14 @@ static uint32_t typical_rank(const Job *job, const Indices *ranks)
     return best;
 }
 
-static bool share_clock(const Job *job, uint32_t a, uint32_t b)
-{
-    return job->ranks.items[a].clock == job->ranks.items[b].clock && job_digest(job, a)->beats.count && job_digest(job, b)->beats.count;
-}
-
-/* A moment of one rank on the clock of another. */
-static int64_t on_clock_of(const Job *job, uint32_t to, uint32_t from, int64_t time)
-{
-    return job_aligned(job, from, time) + job->ranks.items[to].clock_offset;
-}
-
 /* The marked step of a rank that holds a moment of its own clock, or NULL. */
 static const StepDigest *step_holding(const Digest *digest, int64_t time)
 {
     size_t index = VEC_FIRST_FROM(digest->steps, turn, time);
-    return time >= digest->origin && index < digest->steps.count && is_marked(digest, &digest->steps.items[index]) ? &digest->steps.items[index] : NULL;
+    return time >= digest->origin && index < digest->steps.count &&
+                   is_marked(digest, &digest->steps.items[index])
+               ? &digest->steps.items[index]
+               : NULL;
 }
 
 /* The reference's step that ran at the same time as a rank's own, or NULL. */
@@ -83,7 +76,10 @@ static const StepDigest *concurrent_step(const Window *window, uint32_t rank, si
     const Job *job = window->job;
     const Digest *digest = job_digest(job, rank);
     int64_t middle = digest->steps.items[step].turn - device_step_length(digest, step) / 2;
-    return share_clock(job, rank, window->reference) ? step_holding(job_digest(job, window->reference), on_clock_of(job, window->reference, rank, middle)) : NULL;
+    return share_clock(job, rank, window->reference)
+               ? step_holding(job_digest(job, window->reference),
+                              on_clock_of(job, window->reference, rank, middle))
+               : NULL;
 }
 
 /* Whether the rank's steps end when the reference's do, to a quarter of a step. Sets its shift. */
@@ -130,7 +126,8 @@ static void list_ids(Window *window)
     VEC_EACH (rank, job->ranks) {
         VEC_EACH (step, rank->digest->steps) {
             int64_t id = job_id_of(window, rank_index(job, rank), step);
-            if (!rank->steps_borrowed && is_counted(rank->digest, step) && key_index_add(&seen, &id, sizeof id) == window->ids.count)
+            if (!rank->steps_borrowed && is_counted(rank->digest, step) &&
+                key_index_add(&seen, &id, sizeof id) == window->ids.count)
                 VEC_PUSH(window->ids, id);
         }
     }
@@ -144,7 +141,8 @@ static void cut_by_markers(Window *window, uint32_t rank)
     const Digest *digest = job_digest(window->job, rank);
     VEC_EACH (step, digest->steps)
         if (is_counted(digest, step))
-            *stretch_at(window, rank, index_of(window, job_id_of(window, rank, step))) = (Stretch){step->first_beat, step->first_beat + step->beat_count};
+            *stretch_at(window, rank, index_of(window, job_id_of(window, rank, step))) =
+                (Stretch){step->first_beat, step->first_beat + step->beat_count};
 }
 
 static size_t count_ops(const Digest *digest, Stretch stretch)
@@ -161,8 +159,10 @@ static bool lags_behind(const Window *window, uint32_t rank, uint32_t model)
     const Digest *own = job_digest(window->job, rank);
     const Digest *other = job_digest(window->job, model);
     bool differs = false;
-    for (size_t i = 0; own->comm.ops.count == other->comm.ops.count && !differs && i < own->comm.ops.count; i++)
-        differs = job_id_of(window, rank, &own->steps.items[own->comm.ops.items[i].step]) != job_id_of(window, model, &other->steps.items[other->comm.ops.items[i].step]);
+    for (size_t i = 0;
+         own->comm.ops.count == other->comm.ops.count && !differs && i < own->comm.ops.count; i++)
+        differs = job_id_of(window, rank, &own->steps.items[own->comm.ops.items[i].step]) !=
+                  job_id_of(window, model, &other->steps.items[other->comm.ops.items[i].step]);
     return differs;
 }
 
@@ -190,7 +190,10 @@ static void borrow_steps(Window *window, uint32_t rank, uint32_t model)
     for (size_t i = 0; i < window->ids.count; i++) {
         Stretch lent = *stretch_at(window, model, i);
         bool usable = lent.first < lent.end && share_clock(job, rank, model);
-        *stretch_at(window, rank, i) = usable ? (Stretch){lent.first ? beat_after(job, rank, model, lent.first) : 0, beat_after(job, rank, model, lent.end)} : (Stretch){0};
+        *stretch_at(window, rank, i) =
+            usable ? (Stretch){lent.first ? beat_after(job, rank, model, lent.first) : 0,
+                               beat_after(job, rank, model, lent.end)}
+                   : (Stretch){0};
     }
 }
 
@@ -204,50 +207,12 @@ static void cut_stage(Window *window, const Indices *stage)
     uint32_t model = typical_rank(job, &trusted);
     VEC_EACH (index, *stage) {
         Rank *rank = &job->ranks.items[*index];
-        rank->steps_borrowed |= model != NONE && share_clock(job, *index, model) && lags_behind(window, *index, model);
+        rank->steps_borrowed |=
+            model != NONE && share_clock(job, *index, model) && lags_behind(window, *index, model);
         if (rank->steps_borrowed)
             borrow_steps(window, *index, model == NONE ? window->reference : model);
     }
     VEC_FREE(trusted);
-}
-
-/* Without steps, a rank's window runs from its first to its last whole exchange in its largest
- * group, if it has ops outside these that lack a loaded member. */
-static void trim_to_shared(Window *window, uint32_t rank)
-{
-    const Job *job = window->job;
-    const Digest *digest = job_digest(job, rank);
-    const Group *largest = NULL;
-    for (uint32_t i = 0; i < digest->comm.groups.count; i++) {
-        const Group *group = job_group(job, rank, i);
-        if (group->has_collectives && (!largest || group->loaded.count > largest->loaded.count))
-            largest = group;
-    }
-    uint32_t first = NONE;
-    uint32_t last = NONE;
-    for (OpRef ref = {rank, 0}; largest && ref.op < digest->comm.ops.count; ref.op++) {
-        if (job_op_group(job, ref) == largest && job_match(job, ref)->count == largest->loaded.count) {
-            first = first == NONE ? ref.op : first;
-            last = ref.op;
-        }
-    }
-    if (first != last)
-        *stretch_at(window, rank, 0) = (Stretch){(uint32_t)beat_from(digest, digest->comm.ops.items[first].end + 1),
-                                                 (uint32_t)beat_from(digest, digest->comm.ops.items[last].end + 1)};
-}
-
-/* Whether some rank's record begins or ends in the midst of the others' exchanges. */
-static bool has_ragged_edge(const Job *job)
-{
-    VEC_EACH (rank, job->ranks) {
-        size_t count = rank->digest->comm.ops.count;
-        for (size_t end = 0; count && end < 2; end++) {
-            OpRef ref = {rank_index(job, rank), end ? (uint32_t)count - 1 : 0};
-            if (!is_point_to_point(job_site(job, ref)->kind) && job_match(job, ref)->count < job_op_group(job, ref)->loaded.count)
-                return true;
-        }
-    }
-    return false;
 }
 
 static void cut_all(Window *window)
@@ -266,8 +231,8 @@ static void cut_all(Window *window)
             cut_by_markers(window, *rank);
     for (size_t stage = 0; marked && stage < job->stage_count; stage++)
         cut_stage(window, &job->stages[stage]);
-    for (size_t i = 0; !marked && window->ids.count && i < all.count && has_ragged_edge(job); i++)
-        trim_to_shared(window, all.items[i]);
+    if (!marked && window->ids.count)
+        edges_trim(job, window->stretches);
     VEC_FREE(all);
 }
 
@@ -283,7 +248,8 @@ static uint32_t rank_lacking(const Window *window, size_t index)
             const Digest *digest = job_digest(job, *rank);
             Stretch stretch = *stretch_at(window, *rank, index);
             bool at_edge = !stretch.first || stretch.end == digest->beats.count;
-            size_t ops = at_edge || stretch.first >= stretch.end ? count_ops(digest, stretch) : SIZE_MAX;
+            size_t ops =
+                at_edge || stretch.first >= stretch.end ? count_ops(digest, stretch) : SIZE_MAX;
             if (digest->comm.ops.count && !ops)
                 return *rank;
             most = most ? most : count_ops(digest, stretch);
@@ -307,9 +273,13 @@ static bool has_exchanges(const Window *window, size_t index)
     return false;
 }
 
-static int64_t stretch_length(const Digest *digest, Stretch stretch)
+/* Whether a profiler started so late that the others waited for it in this step. */
+static bool is_spoilt(const Window *window, size_t index)
 {
-    return stretch.first < stretch.end ? beat_start(digest, stretch.end) - beat_start(digest, stretch.first) : 0;
+    for (uint32_t rank = 0; rank < window->job->ranks.count; rank++)
+        if (began_late(window->job, rank, *stretch_at(window, rank, index)))
+            return true;
+    return false;
 }
 
 /* Gives each id's slot, or NONE. If no chosen step is whole, all of them must serve. */
@@ -317,28 +287,32 @@ static uint32_t *choose_slots(Window *window, const Selection *steps)
 {
     Job *job = window->job;
     uint32_t *slots = NEW(uint32_t, window->ids.count);
+    bool *whole = NEW(bool, window->ids.count);
     bool any_whole = false;
     for (size_t i = 0; i < window->ids.count; i++) {
-        slots[i] = selection_has(steps, window->ids.items[i]) ? rank_lacking(window, i) : NONE;
-        any_whole |= selection_has(steps, window->ids.items[i]) && slots[i] == NONE;
-    }
-    job->step_ids.count = 0;
-    job->left_out.lacking = NONE;
-    for (size_t i = 0; i < window->ids.count; i++) {
-        bool chosen = selection_has(steps, window->ids.items[i]);
-        bool whole = slots[i] == NONE;
-        if (!whole && has_exchanges(window, i)) {
-            job->left_out.lacking = slots[i];
-            if (any_whole) {
-                VEC_PUSH(job->left_out.steps, (int32_t)clamp64(window->ids.items[i], 0, INT32_MAX));
-                job->left_out.step_time += stretch_length(job_digest(job, window->reference), *stretch_at(window, window->reference, i));
-            }
+        if (!selection_has(steps, window->ids.items[i]))
+            continue;
+        uint32_t lacking = rank_lacking(window, i);
+        whole[i] = lacking == NONE && !is_spoilt(window, i);
+        any_whole |= whole[i];
+        if (lacking != NONE && has_exchanges(window, i) && known(window->ids.items[i])) {
+            job->left_out.lacking = lacking;
+            job->left_out.step_time += stretch_length(job_digest(job, window->reference),
+                                                      *stretch_at(window, window->reference, i));
+            VEC_PUSH(job->left_out.steps, (int32_t)clamp64(window->ids.items[i], 0, INT32_MAX - 1));
         }
-        slots[i] = chosen && (whole || !any_whole) ? (uint32_t)job->step_ids.count : NONE;
+    }
+    job->left_out.step_time /= max64(1, (int64_t)job->left_out.steps.count);
+    job->left_out.steps.count *= any_whole;
+    job->step_ids.count = 0;
+    for (size_t i = 0; i < window->ids.count; i++) {
+        slots[i] = (any_whole ? whole[i] : selection_has(steps, window->ids.items[i]))
+                       ? (uint32_t)job->step_ids.count
+                       : NONE;
         if (slots[i] != NONE)
             VEC_PUSH(job->step_ids, window->ids.items[i]);
     }
-    job->left_out.step_time /= max64(1, (int64_t)job->left_out.steps.count);
+    free(whole);
     return slots;
 }
 
@@ -354,7 +328,8 @@ static void place_rank(const Window *window, const uint32_t *slots, uint32_t ind
         if (slots[i] == NONE || stretch.first >= stretch.end)
             continue;
         job->stretches[index * job->step_ids.count + slots[i]] = stretch;
-        for (const Beat *beat = digest->beats.items + stretch.first; beat < digest->beats.items + stretch.end; beat++)
+        for (const Beat *beat = digest->beats.items + stretch.first;
+             beat < digest->beats.items + stretch.end; beat++)
             if (beat->kind == BEAT_ISSUE)
                 job_match(job, (OpRef){index, beat->index})->slot = slots[i];
     }
@@ -362,32 +337,15 @@ static void place_rank(const Window *window, const uint32_t *slots, uint32_t ind
         const StepDigest *own = &digest->steps.items[i];
         RankStep *step = job_step(job, rank, i);
         if (rank->steps_borrowed) { /* its own steps mean nothing, so all count alike */
-            step->slot = held && job->step_ids.count ? (uint32_t)min_size(i, job->step_ids.count - 1) : NONE;
+            step->slot =
+                held && job->step_ids.count ? (uint32_t)min_size(i, job->step_ids.count - 1) : NONE;
             step->weight = (float)held / (float)digest->steps.count;
         } else {
-            step->slot = is_counted(digest, own) ? slots[index_of(window, job_id_of(window, index, own))] : NONE;
+            step->slot = is_counted(digest, own)
+                             ? slots[index_of(window, job_id_of(window, index, own))]
+                             : NONE;
         }
     }
-}
-
-/* When a rank's record begins. Without steps, its first op is all that tells. */
-static int64_t record_start(const Digest *digest)
-{
-    if (!(digest->identity.content & HAS_STEPS))
-        return digest->origin;
-    return known(digest->origin) ? min64(digest->identity.started, digest->origin) : UNKNOWN;
-}
-
-static uint32_t last_to_start(const Job *job)
-{
-    uint32_t last = NONE;
-    for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
-        int64_t start = record_start(job_digest(job, rank));
-        if (known(start) && job_digest(job, rank)->comm.ops.count && share_clock(job, rank, last == NONE ? rank : last) &&
-            (last == NONE || on_clock_of(job, last, rank, start) > record_start(job_digest(job, last))))
-            last = rank;
-    }
-    return last;
 }
 
 /* The sum of a rank's steps. A host that runs ahead closes its steps early, so a step is as long
@@ -413,33 +371,25 @@ static int64_t rank_time(const Job *job, uint32_t index, int64_t *steps)
     return max64(on_host, on_device);
 }
 
-/* Time before the last profiler had started is no part of any step. */
+/* If the first step had to serve although a profiler started late in it, that time is taken out. */
 static void find_step_time(Job *job)
 {
-    uint32_t starter = last_to_start(job);
     int64_t sum = 0;
     int64_t count = 0;
     for (uint32_t rank = 0; job->step_ids.count && rank < job->ranks.count; rank++) {
-        const Digest *digest = job_digest(job, rank);
         int64_t steps = 0;
-        int64_t time = rank_time(job, rank, &steps);
-        Stretch first = job_stretch(job, rank, 0);
-        if (starter != NONE && share_clock(job, rank, starter) && first.first < first.end) {
-            int64_t early = on_clock_of(job, rank, starter, record_start(job_digest(job, starter))) - beat_start(digest, first.first);
-            early = early < stretch_length(digest, first) ? max64(0, early) : 0;
-            job->left_out.lateness = max64(job->left_out.lateness, early);
-            time -= early;
-        }
+        int64_t time = rank_time(job, rank, &steps) -
+                       time_before_all_began(job, rank, job_stretch(job, rank, 0));
         sum += time > 0 ? time / steps : 0;
         count += time > 0;
     }
     job->step_time = count ? sum / count : UNKNOWN;
-    job->left_out.starter = job->left_out.lateness ? starter : NONE;
 }
 
 void window_find(Job *job, const Selection *steps)
 {
     Window window = {.job = job, .shifts = NEW(int64_t, job->ranks.count)};
+    edges_find_starter(job);
     cut_all(&window);
     uint32_t *slots = choose_slots(&window, steps);
     job->stretches = NEW(Stretch, job->ranks.count * job->step_ids.count);

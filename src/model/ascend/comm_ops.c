@@ -91,7 +91,8 @@ static uint32_t group_by_tag(Reader *reader, const char *op_name)
     enum { TAGS = 1000 };
     int tag = spelling_group_tag(op_name);
     for (uint32_t i = 0; tag >= 0 && i < reader->comm.groups.count; i++)
-        if (reader->comm.groups.items[i].members && reader->comm.groups.items[i].key % TAGS == (uint64_t)tag)
+        if (reader->comm.groups.items[i].members &&
+            reader->comm.groups.items[i].key % TAGS == (uint64_t)tag)
             return i;
     return reader_group(reader, tag < 0 ? "" : str_text(intern_format("(unnamed, tag %03d)", tag)));
 }
@@ -116,7 +117,8 @@ static void take_op(void *context, Row row)
         reader->comm.groups.items[group->memo].size_exact = true;
     }
     int32_t dtype = small_id(row[OP_DTYPE]) < ENUM_VALUES ? small_id(row[OP_DTYPE]) : -1;
-    CommOp *op = reader_add_comm_op(reader, name, group->memo, dtype < 0 ? 0 : scan->dtypes[dtype], span);
+    CommOp *op =
+        reader_add_comm_op(reader, name, group->memo, dtype < 0 ? 0 : scan->dtypes[dtype], span);
     op->bytes = payload_bytes(scan, dtype, integer_or(row[OP_COUNT], -1));
     op->retried =
         sqlite3_value_int64(row[OP_RETRY]) == 1 || sqlite3_value_int64(row[OP_RELAY]) == 1;
@@ -157,9 +159,12 @@ void place_comm_op(Reader *reader, uint32_t op, const Execution *task)
  * matmul with a collective inside in its tensor-parallel group. */
 static uint32_t implied_group(Reader *reader, const Kernel *kernel)
 {
-    bool dispatches = spelling_comm_site(str_text(kernel->name), spelling_comm_name("")).kind == COMM_ALL_TO_ALL;
-    for (uint32_t i = 0; (dispatches || kernel->family == KERNEL_FUSED_COMM) && i < reader->comm.groups.count; i++)
-        if (reader->comm.groups.items[i].role == (dispatches ? ROLE_EP : ROLE_TP) && !reader->comm.groups.items[i].compound)
+    bool dispatches =
+        spelling_comm_site(str_text(kernel->name), spelling_comm_name("")).kind == COMM_ALL_TO_ALL;
+    for (uint32_t i = 0;
+         (dispatches || kernel->family == KERNEL_FUSED_COMM) && i < reader->comm.groups.count; i++)
+        if (reader->comm.groups.items[i].role == (dispatches ? ROLE_EP : ROLE_TP) &&
+            !reader->comm.groups.items[i].compound)
             return i;
     return reader_group(reader, dispatches ? "expert dispatch kernels" : "");
 }

@@ -46,7 +46,11 @@ static void take_session(void *context, Row row)
 void read_identity(Reader *reader)
 {
     Identity *identity = &reader->identity;
-    *identity = (Identity){.rank = -1, .device = -1, .level = -1, .started = UNKNOWN, .worker = spelling_worker_in_path(reader->source->path)};
+    *identity = (Identity){.rank = -1,
+                           .device = -1,
+                           .level = -1,
+                           .started = UNKNOWN,
+                           .worker = spelling_worker_in_path(reader->source->path)};
     Database *database = reader->database;
     database_scan(database, "HOST_INFO", "hostUid hostName", take_host, identity);
     database_scan(database, "NPU_INFO", "name", take_chip, identity);
@@ -115,7 +119,8 @@ static void tidy_steps(Reader *reader)
     }
     reader->steps.count = kept;
     if (renumbered)
-        reader_remark(reader, "%zu step%s numbered by order, for a missing or repeated id", renumbered, plural(renumbered));
+        reader_remark(reader, "%zu step%s numbered by order, for a missing or repeated id",
+                      renumbered, plural(renumbered));
 }
 
 void read_steps(Reader *reader)

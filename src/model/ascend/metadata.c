@@ -96,7 +96,8 @@ static void use_arguments(Reader *reader, const json_t *arguments)
 {
     Identity *identity = &reader->identity;
     identity->world_size = (int32_t)max64(identity->world_size, count_in(arguments, "world_size"));
-    identity->stages = (int32_t)max64(identity->stages, count_in(arguments, "pipeline_model_parallel_size"));
+    identity->stages =
+        (int32_t)max64(identity->stages, count_in(arguments, "pipeline_model_parallel_size"));
     if (identity->rank < 0)
         identity->rank = count_in(arguments, "rank");
 }
@@ -158,7 +159,9 @@ static int32_t rank_in_groups(const Reader *reader)
     RankList members = {0};
     if (shortest)
         members_parse(shortest->members, &members);
-    int32_t rank = shortest && (size_t)shortest->own_index < members.count ? members.items[shortest->own_index] : -1;
+    int32_t rank = shortest && (size_t)shortest->own_index < members.count
+                       ? members.items[shortest->own_index]
+                       : -1;
     VEC_FREE(members);
     return rank;
 }
@@ -168,12 +171,14 @@ static int32_t rank_in_groups(const Reader *reader)
 static void correct_rank(Reader *reader)
 {
     int32_t rank = rank_in_groups(reader);
-    if (rank < 0 && reader->devices.count == 1 && reader->devices.items->device == reader->identity.rank)
+    if (rank < 0 && reader->devices.count == 1 &&
+        reader->devices.items->device == reader->identity.rank)
         rank = source_named_rank(reader->source);
     if (rank < 0 || rank == reader->identity.rank || reader->devices.count > 1)
         return;
     if (reader->identity.rank >= 0)
-        reader_remark(reader, "it calls itself rank %d, but its groups or its name show rank %d", reader->identity.rank, rank);
+        reader_remark(reader, "it calls itself rank %d, but its groups or its name show rank %d",
+                      reader->identity.rank, rank);
     reader->identity.rank = rank;
     VEC_EACH (device, reader->devices)
         device->rank = rank;

@@ -101,7 +101,8 @@ CommSite spelling_comm_site(const char *name, CommName parts)
     CommSite site = {.prefix = intern_bytes(name, parts.prefix_length), .numbered = parts.numbered};
     site.type = base ? intern_bytes(name, base) : site.prefix;
     site.kind = (uint8_t)meaning_within(name, kinds);
-    site.uneven = site.kind == COMM_ALL_TO_ALL && (!strcasestr(name, "alltoall") || strcasestr(name, "alltoallv"));
+    site.uneven = site.kind == COMM_ALL_TO_ALL &&
+                  (!strcasestr(name, "alltoall") || strcasestr(name, "alltoallv"));
     return site;
 }
 
@@ -109,7 +110,8 @@ int spelling_group_tag(const char *name)
 {
     CommName parts = spelling_comm_name(name);
     const char *tag = name + parts.prefix_length - min_size(parts.prefix_length, TAG_DIGITS);
-    return parts.numbered && strspn(tag, "0123456789") == TAG_DIGITS ? (int)strtol(tag, NULL, 10) : -1;
+    return parts.numbered && strspn(tag, "0123456789") == TAG_DIGITS ? (int)strtol(tag, NULL, 10)
+                                                                     : -1;
 }
 
 uint64_t spelling_group_key(const char *name)
@@ -202,7 +204,9 @@ Engine spelling_engine(const char *task_type)
 
 KernelFamily spelling_kernel_family(const char *name, const char *type, const char *task_type)
 {
-    static const Spelling drivers[] = {{"RunAicpuRpcSrvLaunch*", true}, {"HcclLaunch*", true}, {"aiv_all*", true}, {"aiv_reduce_scatter*", true}, {"aiv_broadcast*", true}, {NULL, false}};
+    static const Spelling drivers[] = {
+        {"RunAicpuRpcSrvLaunch*", true}, {"HcclLaunch*", true},    {"aiv_all*", true},
+        {"aiv_reduce_scatter*", true},   {"aiv_broadcast*", true}, {NULL, false}};
     static const Spelling by_word[] = {{"AllReduce", KERNEL_FUSED_COMM},
                                        {"AllGather", KERNEL_FUSED_COMM},
                                        {"ReduceScatter", KERNEL_FUSED_COMM},

@@ -37,9 +37,11 @@ static void write_verdict(const Workspace *workspace, FILE *out)
         paragraph(out, "  ", &text, LINE_WIDTH);
     }
     if (job->matched_share >= 0)
-        text_addf(&text, "%s of the communication ops are matched.", percent_text(job->matched_share).text);
+        text_addf(&text, "%s of the communication ops are matched.",
+                  percent_text(job->matched_share).text);
     if (verdict->replay_error >= 0)
-        text_addf(&text, " A replay with ordinary transfer times misses the recorded step by %s.", percent_text(verdict->replay_error).text);
+        text_addf(&text, " A replay with ordinary transfer times misses the recorded step by %s.",
+                  percent_text(verdict->replay_error).text);
     paragraph(out, "  ", &text, LINE_WIDTH);
 
     fputs("\n", out);
@@ -124,7 +126,8 @@ static void write_json(Workspace *workspace, size_t top, FILE *out)
     Text quoted = {0};
     verdict_headline(workspace->job, workspace->verdict, &verdict);
     json_add(&quoted, verdict.bytes);
-    text_addf(&quoted, "\n,\"outcome\":\"%s\"\n,\"caveats\":", outcome_name(workspace->verdict->outcome));
+    text_addf(&quoted,
+              "\n,\"outcome\":\"%s\"\n,\"caveats\":", outcome_name(workspace->verdict->outcome));
     Names caveats = workspace_caveats(workspace);
     json_add_list(&quoted, caveats.items, caveats.count);
     VEC_FREE(caveats);

@@ -61,7 +61,8 @@ static void measure(View *view)
 
 static bool stretches(const Column *column)
 {
-    return column->type == TYPE_TEXT || column->type == TYPE_NAMES || column->type == TYPE_RANKS || column->type >= TYPE_BAR;
+    return column->type == TYPE_TEXT || column->type == TYPE_NAMES || column->type == TYPE_RANKS ||
+           column->type >= TYPE_BAR;
 }
 
 /* The width that a stretching column should have before columns of a later fit are added. */

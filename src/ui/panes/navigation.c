@@ -128,19 +128,26 @@ static void show_proof(App *app, Proof proof, Scope scope)
 void app_show_evidence(App *app, size_t index)
 {
     const Verdict *verdict = app->workspace->verdict;
-    const Straggler *straggler = verdict->stragglers.count ? &verdict->stragglers.items[index] : NULL;
+    const Straggler *straggler =
+        verdict->stragglers.count ? &verdict->stragglers.items[index] : NULL;
     Scope scope = WHOLE_JOB;
     scope.rank = straggler ? straggler->rank : verdict->rank;
     if (straggler && straggler->step != NONE) {
         scope.one_step = true;
-        scope.step = job_digest(app->workspace->job, scope.rank)->steps.items[straggler->step].step.id;
+        scope.step =
+            job_digest(app->workspace->job, scope.rank)->steps.items[straggler->step].step.id;
     }
-    show_proof(app, straggler ? straggler->proof : verdict->outcome == OUTCOME_HEALTHY ? PROOF_SPREAD : verdict->proof, scope);
+    show_proof(app,
+               straggler                             ? straggler->proof
+               : verdict->outcome == OUTCOME_HEALTHY ? PROOF_SPREAD
+                                                     : verdict->proof,
+               scope);
 }
 
 static bool is_culprit(const App *app, uint32_t rank)
 {
-    return verdict_causes_of(app->workspace->verdict, &app->workspace->job->ranks.items[rank]) & ~(1U << CAUSE_NETWORK);
+    return verdict_causes_of(app->workspace->verdict, &app->workspace->job->ranks.items[rank]) &
+           ~(1U << CAUSE_NETWORK);
 }
 
 static ViewSpec spec_at_op(const View *from, OpRef ref)

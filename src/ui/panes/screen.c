@@ -91,7 +91,8 @@ static void draw_verdict(const App *app, Rect *area)
         if (shown == 1 || area->height > 30)
             workspace_explain(app->workspace, i, &text);
         if (i + 1 == shown && shown < verdict->stragglers.count)
-            text_addf(&text, " %zu more are under 0, Stragglers.", verdict->stragglers.count - shown);
+            text_addf(&text, " %zu more are under 0, Stragglers.",
+                      verdict->stragglers.count - shown);
         if (i + 1 == shown)
             text_addf(&text, "%s[v evidence]",
                       text.length && text.bytes[text.length - 1] != ' ' ? " " : "");

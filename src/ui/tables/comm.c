@@ -33,8 +33,9 @@ static int64_t amount_of(const Job *job, OpRef ref, size_t amount)
 {
     const CommOp *op = job_op(job, ref);
     int64_t elapsed = op->end - op->start;
-    uint32_t route = amount == LIKE_TRANSFER || amount == OVER_LIKE ? job_match(job, ref)->route : NONE;
-    int64_t like = route == NONE ? UNKNOWN : job->like_transfers.items[job->routes.items[route].likeness];
+    uint32_t route =
+        amount == LIKE_TRANSFER || amount == OVER_LIKE ? job_match(job, ref)->route : NONE;
+    int64_t like = route == NONE ? UNKNOWN : job->routes.items[route].like;
     switch (amount) {
     case ELAPSED: return elapsed;
     case PEER_WAIT: return op_peer_wait(job, ref);
@@ -294,8 +295,11 @@ static const Column group_columns[] = {
      offsetof(GroupRow, count), NULL},
     TIME_COLUMNS,
     TASK_COLUMNS(FIT_80),
-    AMOUNT("like_transfer_us", "Like", TYPE_TIME, FIT_WIDE, LIKE_TRANSFER, "What its transfers take at the median of the job's exchanges of their kind, size and reach."),
-    AMOUNT("over_like_us", "Over like", TYPE_DELTA, FIT_WIDE, OVER_LIKE, "How much longer than that they take."),
+    AMOUNT("like_transfer_us", "Like", TYPE_TIME, FIT_WIDE, LIKE_TRANSFER,
+           "What its transfers take at the median of the job's exchanges of their kind, size and "
+           "reach."),
+    AMOUNT("over_like_us", "Over like", TYPE_DELTA, FIT_WIDE, OVER_LIKE,
+           "How much longer than that they take."),
 };
 
 const TableDef groups_table = {"groups",

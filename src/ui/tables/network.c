@@ -1,8 +1,8 @@
 /* The links between ranks, and the clocks of their hosts. */
 #include "ui/tables/tables.h"
 
-#include "analysis/sync/links.h"
 #include "analysis/sync/clocks.h"
+#include "analysis/sync/links.h"
 #include "base/key_index.h"
 
 #include <math.h>

@@ -10,9 +10,9 @@ typedef enum {
     TYPE_PRIORITY, /* text, ordered by `number` */
     TYPE_NAMES,
     TYPE_RANKS, /* or any other list of ids */
-    TYPE_ID,   /* a number that names something */
-    TYPE_RANK, /* an id that may be a guess */
-    TYPE_STEP, /* an id, unknown for unmarked work */
+    TYPE_ID,    /* a number that names something */
+    TYPE_RANK,  /* an id that may be a guess */
+    TYPE_STEP,  /* an id, unknown for unmarked work */
     TYPE_FLAG,
     TYPE_STAMP, /* a moment in nanoseconds; people see it relative to `since` */
     /* Amounts, which sort largest first. */

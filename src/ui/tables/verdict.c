@@ -73,7 +73,8 @@ static Value get_straggler(const Table *table, const void *row, size_t field)
     case ALONE: return number_value(straggler->saving_alone);
     case METHOD: return str_value(intern(straggler->replayed ? "replay" : "waits"));
     case REPLAY_ERROR:
-        return real_value(straggler->replayed ? table->workspace->verdict->replay_error : ratio_of(0, 0));
+        return real_value(straggler->replayed ? table->workspace->verdict->replay_error
+                                              : ratio_of(0, 0));
     default: describe_straggler(table, row, &summary); return str_value(text_finish(&summary));
     }
 }
@@ -107,11 +108,17 @@ static const Column straggler_columns[] = {
      "for it, an upper bound.",
      METHOD, get_straggler},
     {"replay_error", "Replay error", TYPE_RATIO, FIT_80,
-     "How far the job, rebuilt from each rank's work and the transfer times of like exchanges, misses the recorded step.", REPLAY_ERROR,
-     get_straggler},
+     "How far the job, rebuilt from each rank's work and the transfer times of like exchanges, "
+     "misses the recorded step.",
+     REPLAY_ERROR, get_straggler},
     {"summary", "Summary", TYPE_TEXT, FIT_WIDEST, "The verdict in words.", SUMMARY, get_straggler},
-    {"hosts", "Hosts", TYPE_NAMES, FIT_WIDE, "The hosts of these ranks, each once. They are not at fault where the cause is workload.", HOSTS, get_straggler},
-    {"devices", "Devices", TYPE_RANKS, FIT_SCRIPTS, "Each rank's device number on its host, in the order of the ranks; empty unless all are known.", DEVICES, get_straggler},
+    {"hosts", "Hosts", TYPE_NAMES, FIT_WIDE,
+     "The hosts of these ranks, each once. They are not at fault where the cause is workload.",
+     HOSTS, get_straggler},
+    {"devices", "Devices", TYPE_RANKS, FIT_SCRIPTS,
+     "Each rank's device number on its host, in the order of the ranks; empty unless all are "
+     "known.",
+     DEVICES, get_straggler},
 };
 
 const TableDef stragglers_table = {"stragglers",

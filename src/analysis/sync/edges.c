@@ -1,0 +1,138 @@
+#include "analysis/sync/edges.h"
+
+#include "analysis/sync/sync.h"
+
+/* When a rank's record begins. Without steps, its first op is all that tells. */
+static int64_t record_start(const Digest *digest)
+{
+    if (!(digest->identity.content & HAS_STEPS))
+        return digest->origin;
+    return known(digest->origin) ? min64(digest->identity.started, digest->origin) : UNKNOWN;
+}
+
+void edges_find_starter(Job *job)
+{
+    uint32_t last = NONE;
+    for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
+        int64_t start = record_start(job_digest(job, rank));
+        if (known(start) && job_digest(job, rank)->comm.ops.count &&
+            (last == NONE ||
+             (share_clock(job, rank, last) &&
+              on_clock_of(job, last, rank, start) > record_start(job_digest(job, last)))))
+            last = rank;
+    }
+    job->left_out.starter = last;
+    for (uint32_t rank = 0; last != NONE && rank < job->ranks.count; rank++)
+        if (share_clock(job, rank, last))
+            job->left_out.lateness =
+                max64(job->left_out.lateness,
+                      on_clock_of(job, rank, last, record_start(job_digest(job, last))) -
+                          job_digest(job, rank)->origin);
+}
+
+int64_t time_before_all_began(const Job *job, uint32_t rank, Stretch stretch)
+{
+    uint32_t starter = job->left_out.starter;
+    if (starter == NONE || !share_clock(job, rank, starter) || stretch.first >= stretch.end)
+        return 0;
+    const Digest *digest = job_digest(job, rank);
+    int64_t early = on_clock_of(job, rank, starter, record_start(job_digest(job, starter))) -
+                    beat_start(digest, stretch.first);
+    return early < stretch_length(digest, stretch) ? max64(0, early) : 0;
+}
+
+bool began_late(const Job *job, uint32_t rank, Stretch stretch)
+{
+    enum { SMALL_PART = 20 };
+    return time_before_all_began(job, rank, stretch) * SMALL_PART >
+           stretch_length(job_digest(job, rank), stretch);
+}
+
+static bool has_ragged_edge(const Job *job, const Stretch *stretches)
+{
+    for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
+        size_t count = job_digest(job, rank)->comm.ops.count;
+        for (size_t end = 0; count && end < 2; end++) {
+            OpRef ref = {rank, end ? (uint32_t)count - 1 : 0};
+            if (began_late(job, rank, stretches[rank]) ||
+                (!job_match(job, ref)->paired &&
+                 job_op_group(job, ref)->presence != MEMBERS_MISSING &&
+                 job_op_group(job, ref)->loaded.count > 1))
+                return true;
+            if (job_match(job, ref)->count < job_op_group(job, ref)->loaded.count &&
+                !is_point_to_point(job_site(job, ref)->kind))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The group whose exchanges pace a rank together with most others: one that joins replicas if there
+ * is any, and else the largest. */
+static const Group *pacing_group(const Job *job, uint32_t rank)
+{
+    const Group *best = NULL;
+    size_t best_reach = 0;
+    for (uint32_t i = 0; i < job_digest(job, rank)->comm.groups.count; i++) {
+        const Group *group = job_group(job, rank, i);
+        bool joins_replicas = job->ranks.items[group->loaded.items[0]].replica !=
+                                  job->ranks.items[VEC_LAST(group->loaded)].replica &&
+                              group->role != ROLE_EP;
+        size_t reach = group->loaded.count + joins_replicas * job->ranks.count;
+        if (group->has_collectives && group->loaded.count > 1 && reach > best_reach) {
+            best = group;
+            best_reach = reach;
+        }
+    }
+    return best;
+}
+
+typedef VEC(int64_t) Times;
+
+/* When the exchanges of that group ended which have all of its loaded members. */
+static Times anchors_of(const Job *job, uint32_t rank)
+{
+    Times ends = {0};
+    const Group *group = pacing_group(job, rank);
+    for (OpRef ref = {rank, 0}; group && ref.op < job_digest(job, rank)->comm.ops.count; ref.op++)
+        if (job_op_group(job, ref) == group && job_match(job, ref)->count == group->loaded.count)
+            VEC_PUSH(ends, job_aligned(job, rank, job_op(job, ref)->end));
+    return ends;
+}
+
+static size_t nearest(const Times *times, int64_t time)
+{
+    size_t after =
+        min_size(lower_bound(times->items, times->count, sizeof time, 0, time), times->count - 1);
+    return after - (after && time - times->items[after - 1] < times->items[after] - time);
+}
+
+void edges_trim(const Job *job, Stretch *stretches)
+{
+    if (!has_ragged_edge(job, stretches))
+        return;
+    Times *anchors = NEW(Times, job->ranks.count);
+    int64_t start = INT64_MIN;
+    for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
+        anchors[rank] = anchors_of(job, rank);
+        start = max64(start, anchors[rank].count ? anchors[rank].items[0] : start);
+    }
+    /* Equally many exchanges hold equal work, wherever in its cycle a rank begins. */
+    size_t shared = SIZE_MAX;
+    for (uint32_t rank = 0; rank < job->ranks.count; rank++)
+        if (job_digest(job, rank)->comm.ops.count)
+            shared = min_size(shared, anchors[rank].count
+                                          ? anchors[rank].count - 1 - nearest(&anchors[rank], start)
+                                          : 0);
+    for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
+        if (shared && anchors[rank].count) {
+            const int64_t *first = anchors[rank].items + nearest(&anchors[rank], start);
+            int64_t offset = job->ranks.items[rank].clock_offset + 1;
+            stretches[rank] =
+                (Stretch){(uint32_t)beat_from(job_digest(job, rank), first[0] + offset),
+                          (uint32_t)beat_from(job_digest(job, rank), first[shared] + offset)};
+        }
+        VEC_FREE(anchors[rank]);
+    }
+    free(anchors);
+}
