@@ -99,6 +99,7 @@ static void tally_sample(Tally *tally, const Side *side, size_t which, size_t po
         steps += job_step(side->job, rank, i)->slot != NONE
                      ? (double)job_step(side->job, rank, i)->weight
                      : 0;
+    steps *= side->span > 0 ? side->span : 1;
     double weight = 1 / (steps * (side->by_median ? 1 : (double)side->samples.count));
     VEC_EACH (total, rank->digest->totals) {
         if (sample.step == NONE ? job_step(side->job, rank, total->step)->slot == NONE

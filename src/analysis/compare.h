@@ -9,6 +9,7 @@ typedef struct {
     const Job *job;
     VEC(Sample) samples;
     bool by_median; /* else by mean */
+    double span;    /* of captures without steps: how many steps each counts as; 0 for one */
 } Side;
 
 /* Adds a rank at the step with this id, or at all steps if `all_steps`; nothing if it lacks it. */

@@ -1,5 +1,6 @@
 #include "demo/scenario.h"
 
+#include "base/numbers.h"
 #include "demo/faults.h"
 #include "demo/habits.h"
 #include "demo/noise.h"
@@ -222,6 +223,33 @@ static double period_ns(Scenario scenario)
     return step_ns_of(&scenario) * (scenario.options.serving ? scenario.options.steps : 1);
 }
 
+/* A delay below one such part of the step is lost among the other faults. */
+enum { HIDDEN_PARTS = 40 };
+
+/* The most that a fault delays any op of its own rank in the first step. */
+static int64_t own_delay_ns(const Scenario *scenario, size_t index)
+{
+    Scenario with = *scenario;
+    with.start_delay_ns = 0;
+    with.options.steps = 1;
+    Scenario mended = without(&with, index);
+    Job *jobs[] = {sim_run(&with), sim_run(&mended)};
+    const RankRun *late = &jobs[0]->ranks[scenario->faults[index].rank];
+    const RankRun *timely = &jobs[1]->ranks[scenario->faults[index].rank];
+    int64_t least = INT64_MAX;
+    int64_t growth = 0;
+    for (size_t call = 0; call < late->program->calls.count; call++) {
+        if (!late->steps->calls[call].device.end)
+            continue;
+        int64_t delay = late->steps->calls[call].device.start - timely->steps->calls[call].device.start;
+        least = min64(least, delay);
+        growth = max64(growth, max64(delay, delay - least));
+    }
+    sim_job_free(jobs[0]);
+    sim_job_free(jobs[1]);
+    return growth;
+}
+
 SimTruth sim_measure_truth(const Scenario *scenario)
 {
     double actual_ns = period_ns(*scenario);
@@ -243,6 +271,9 @@ SimTruth sim_measure_truth(const Scenario *scenario)
         if (scenario->fault_count > 1) {
             culprit->alone_ns = llround(period_ns(with_only(scenario, fault)) - healthy_ns);
             culprit->saving_ns = llround(actual_ns - period_ns(without(scenario, i)));
+            culprit->is_hidden = !strcmp(culprit->cause, "host") &&
+                                 own_delay_ns(scenario, i) * HIDDEN_PARTS <
+                                     truth.step_ns / (scenario->options.serving ? scenario->options.steps : 1);
         }
     }
     return truth;

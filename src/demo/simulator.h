@@ -93,6 +93,7 @@ typedef struct {
     /* With several faults, one can mask the other and these differ. */
     int64_t saving_ns; /* from removing only this fault */
     int64_t alone_ns;  /* the cost of this fault in an otherwise healthy job */
+    bool is_hidden; /* the others slow its device so much that the launch queue hides this pause */
 } SimCulprit;
 
 /* Found by running the same job, with the same noise, without its faults; uneven work is evened

@@ -43,13 +43,14 @@ static void find_device_windows(const Trace *trace, Span *windows)
  * for half as many ops as a step holds, that is a further step, which no marker closed. */
 static bool has_unclosed_step(const Trace *trace)
 {
+    enum { FEW = 3 };
     size_t marked = 0;
     size_t later = 0;
     VEC_EACH (op, trace->ops) {
         marked += op->step != NONE;
         later += trace->steps.count && op->launch >= VEC_LAST(trace->steps).end;
     }
-    return later && 2 * later * trace->steps.count >= marked;
+    return later > FEW && 2 * later * trace->steps.count >= marked;
 }
 
 /* Gives the ops without a launch in any step to a step by device time. Those that fit none keep

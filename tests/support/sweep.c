@@ -187,20 +187,23 @@ static bool is_accused(const Answer *answer, int rank)
     return false;
 }
 
-static bool is_right(const Answer *answer, const SimTruth *truth)
+static bool is_right(const Answer *answer, const SimOptions *options, const SimTruth *truth)
 {
     if (!truth->culprit_count)
         return !answer->rows.count;
+    /* Level0 records no links, so the best answer is the group that holds the slow one. */
+    bool by_group = options->fault == FAULT_SLOW_LINK && !options->level && answer->rows.count == 1 &&
+                    !strcmp(answer->rows.items->cause, truth->culprits->cause);
     VEC_EACH (row, answer->rows)
-        for (size_t i = 0; i < row->ranks->count; i++)
+        for (size_t i = 0; !by_group && i < row->ranks->count; i++)
             if (!is_guilty(truth, row->ranks->items[i], row->cause))
                 return false;
-    if (truth->culprits->wandering)
-        return answer->rows.count == 1 && answer->rows.items->wandering &&
+    if (truth->culprits->wandering) /* without steps, there is no turn to take */
+        return answer->rows.count == 1 && (answer->rows.items->wandering || options->serving) &&
                !strcmp(answer->rows.items->cause, truth->culprits->cause);
     for (const SimCulprit *culprit = truth->culprits;
          culprit < truth->culprits + truth->culprit_count; culprit++)
-        for (size_t i = 0; i < culprit->rank_count; i++)
+        for (size_t i = 0; !culprit->is_hidden && i < culprit->rank_count; i++)
             if (!is_accused(answer, culprit->ranks[i]))
                 return false;
     return true;
@@ -231,7 +234,7 @@ Score sweep(SimFault fault, int level, int count, int most_ranks, uint64_t seed)
         const char *folder = simulate(options, &truth);
         Workspace *workspace = open_capture(folder);
         Answer answer = answer_of(workspace->job, workspace->verdict);
-        bool right = is_right(&answer, &truth);
+        bool right = is_right(&answer, &options, &truth);
         /* Without steps, a late start leaves only a part of the capture to cost. */
         double part = options.serving ? ratio_of(workspace->job->step_time, truth.step_ns) : 1;
         double error = truth.culprit_count

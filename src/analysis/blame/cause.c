@@ -35,6 +35,11 @@ static Kernels compare_kernels(const Job *job, const Straggler *culprit)
         culprit->step == NONE ? NONE : step_in_slot(job, culprit->normal_rank, culprit->worst_slot);
     Side own = {.job = job, .samples = {&(Sample){culprit->rank, culprit->step}, 1, 1}};
     Side normal = {.job = job, .samples = {&(Sample){culprit->normal_rank, normal_step}, 1, 1}};
+    /* Without steps, one profiler may have recorded longer than the other. */
+    if (!known(job->step_ids.items[0]) && !job->ranks.items[culprit->rank].lost_ops &&
+        job->ranks.items[culprit->rank].stage == job->ranks.items[culprit->normal_rank].stage)
+        normal.span = ratio_of((int64_t)job_digest(job, culprit->normal_rank)->comm.ops.count,
+                               (int64_t)job_digest(job, culprit->rank)->comm.ops.count);
     Comparison comparison = compare(&own, &normal);
     Kernels sums = {0};
     VEC_EACH (op, comparison.ops) {
@@ -122,7 +127,7 @@ static void explain_kernels(const Job *job, Suspect *suspect, const Kernels *ker
     double excess = kernels->total - kernels->base;
     bool has_shapes = job_digest(job, culprit->rank)->identity.content &
                       job_digest(job, culprit->normal_rank)->identity.content & HAS_KERNEL_INFO;
-    bool same_work = kernels->slower > excess / 2 &&
+    bool same_work = kernels->slower > excess / 2 && kernels->fixed_base > 0 &&
                      grows_too(kernels, kernels->fixed_slower, kernels->fixed_base);
     explain_clock(job, culprit);
     if (same_work && !culprit->throttled) {

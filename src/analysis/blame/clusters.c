@@ -106,9 +106,12 @@ static bool act_together(const Level *level, const Indices *ranks, TimeKind kind
             most = max64(most, amount_in(level, *rank, slot, kind));
         joint += most / (int64_t)level->work->slots;
     }
-    VEC_EACH (rank, *ranks)
+    bool all_launch_slowly = true;
+    VEC_EACH (rank, *ranks) {
         largest = max64(largest, level->excesses[*rank].amount[kind]);
-    return kind == TIME_COMPUTE || (double)largest >= MOST_SHARE * (double)joint;
+        all_launch_slowly &= level->work->launches_slowly[*rank];
+    }
+    return kind == TIME_COMPUTE || all_launch_slowly || (double)largest >= MOST_SHARE * (double)joint;
 }
 
 /* A unit is suspect as a whole if one member stands out and every other leans the same way. */
@@ -232,15 +235,19 @@ static Indices find_turns(const Job *job, const Suspects *suspects, TimeKind kin
 }
 
 /* Pauses that move from rank to rank are one fault. All of them count towards its cost, but only
- * those like the longest are named: the rest may be noise. Compute that moves is left to uneven.c.
+ * long ones that lead a step are named: the rest may be noise. Compute that moves is left to uneven.c.
  */
 static void join_wanderers(const Job *job, Suspects *suspects, TimeKind kind)
 {
     size_t slots = job->step_ids.count;
     Indices turns = find_turns(job, suspects, kind);
     int64_t longest = 0;
-    VEC_EACH (turn, turns)
+    int64_t *worst = NEW(int64_t, slots);
+    VEC_EACH (turn, turns) {
         longest = max64(longest, peak_of(&suspects->items[*turn], slots));
+        for (size_t slot = 0; slot < slots; slot++)
+            worst[slot] = max64(worst[slot], suspects->items[*turn].amounts[slot]);
+    }
     Suspect *first = turns.count ? &suspects->items[turns.items[0]] : NULL;
     VEC_EACH (turn, turns) {
         Suspect *other = &suspects->items[*turn];
@@ -248,8 +255,12 @@ static void join_wanderers(const Job *job, Suspects *suspects, TimeKind kind)
             suspect_free(other);
             continue;
         }
+        bool has_turn = false;
+        for (size_t slot = 0; slot < slots; slot++)
+            has_turn |= other->amounts[slot] * LIKE_FACTOR >= longest &&
+                        ratio_of(other->amounts[slot], worst[slot]) >= MOST_SHARE;
         VEC_EACH (rank, other->like_peers)
-            if (peak_of(other, slots) * LIKE_FACTOR >= longest)
+            if (has_turn)
                 VEC_PUSH(first->culprit.ranks, job->ranks.items[*rank].id);
         first->culprit.pattern = PATTERN_WANDERING;
         if (other != first) {
@@ -257,6 +268,7 @@ static void join_wanderers(const Job *job, Suspects *suspects, TimeKind kind)
             suspect_absorb(first, other, slots);
         }
     }
+    free(worst);
     VEC_FREE(turns);
     suspects_compact(suspects);
 }
@@ -278,6 +290,7 @@ static void drop_noise(const Job *job, const Excess *excesses, Suspects *suspect
         bool repeats =
             suspect_steps_shown(suspect, job->step_ids.count) > 1 || suspect->like_stages.count;
         bool is_steady = suspect->kind == TIME_COMPUTE && excesses[suspect->culprit.rank].is_steady;
+        suspect->may_be_noise = suspect->kind == TIME_COMPUTE && !repeats && !is_steady;
         if (suspect->bound < least ||
             (!repeats && !is_steady &&
              suspect->bound < LIKE_FACTOR * LIKE_FACTOR * noise[suspect->kind]))

@@ -1,7 +1,6 @@
 #include "analysis/blame/excess.h"
 
 #include "analysis/blame/thresholds.h"
-#include "analysis/sync/links.h"
 
 #include <math.h>
 
@@ -142,7 +141,7 @@ static void compare_stage(void *context, size_t index)
             excess->amount[TIME_IDLE] > (computes_more ? compute : 0) ? TIME_IDLE : TIME_COMPUTE;
         excess->stands_out = computes_more || excess->amount[TIME_IDLE];
         excess->leans[TIME_COMPUTE] = compute > margin / 2;
-        excess->leans[TIME_IDLE] = excess->amount[TIME_IDLE];
+        excess->leans[TIME_IDLE] = excess->amount[TIME_IDLE] || work->launches_slowly[stage->items[i]];
     }
     VEC_FREE(amounts);
     VEC_FREE(errors);
@@ -150,26 +149,16 @@ static void compare_stage(void *context, size_t index)
     free(parts.usual);
 }
 
-/* A slow CPU shows in the pace of launches even where a bubble hides it from the device. */
-static void mark_slow_launchers(const Job *job, Excess *excesses)
-{
-    Readings paces = {0};
-    VEC_EACH (rank, job->ranks)
-        if (known(rank->digest->launch_pace))
-            VEC_PUSH(paces, (Reading){rank->host, rank->digest->launch_pace});
-    int64_t usual = baseline_of(&paces).usual;
-    for (uint32_t i = 0; i < job->ranks.count; i++)
-        excesses[i].leans[TIME_IDLE] |=
-            ratio_of(job_digest(job, i)->launch_pace, usual) > SLOW_FACTOR;
-    VEC_FREE(paces);
-}
-
 Excess *excess_over_peers(const Work *work)
 {
     Comparison comparison = {work, NEW(Excess, work->job->ranks.count)};
     parallel_for(work->job->stage_count, compare_stage, &comparison);
-    mark_slow_launchers(work->job, comparison.excesses);
     return comparison.excesses;
+}
+
+static bool has_slow_host(const Work *work, const Normal *normal)
+{
+    return normal->example != NONE && work->launches_slowly[normal->example];
 }
 
 /* Stages differ by design, so that the first and last must not make the rest look slow: the usual
@@ -179,7 +168,8 @@ static uint32_t middle_stage(const Work *work, size_t slot, TimeKind kind)
     SortKey *order = NEW(SortKey, work->job->stage_count);
     size_t count = 0;
     for (size_t stage = 0; stage < work->job->stage_count; stage++)
-        if (known(stage_normal(work, stage, slot)->of[kind].usual))
+        if (known(stage_normal(work, stage, slot)->of[kind].usual) &&
+            (kind == TIME_COMPUTE || !has_slow_host(work, stage_normal(work, stage, slot))))
             order[count++] = (SortKey){stage_normal(work, stage, slot)->of[kind].usual, stage};
     sort_keys(order, count);
     uint32_t middle = count ? (uint32_t)order[(count - 1) / 2].index : NONE;
@@ -190,11 +180,12 @@ static uint32_t middle_stage(const Work *work, size_t slot, TimeKind kind)
 int64_t stage_excess(const Work *work, size_t stage, size_t slot, TimeKind kind)
 {
     const Normal *own = stage_normal(work, stage, slot);
-    if (!known(own->of[kind].usual))
+    uint32_t middle = middle_stage(work, slot, kind);
+    if (!known(own->of[kind].usual) || middle == NONE)
         return 0;
-    const Normal *usual = stage_normal(work, middle_stage(work, slot, kind), slot);
+    const Normal *usual = stage_normal(work, middle, slot);
     int64_t excess = own->of[kind].usual - usual->of[kind].usual;
-    if (known(own->total.usual) && known(usual->total.usual))
+    if (known(own->total.usual) && known(usual->total.usual) && !has_slow_host(work, own))
         excess = min64(excess, own->total.usual - usual->total.usual);
     return max64(0, excess);
 }
@@ -221,7 +212,7 @@ static Excess compare_with_stages(const Work *work, size_t stage)
     excess.leans[TIME_COMPUTE] =
         ratio_of(excess.amount[TIME_COMPUTE], excess.usual_compute) > COMPUTE_MARGIN;
     excess.leans[TIME_IDLE] =
-        excess.amount[TIME_IDLE] > max64(usual_idle, step_share(job, NAMED_SHARE)) &&
+        excess.amount[TIME_IDLE] > max64(has_slow_host(work, stage_normal(work, stage, 0)) ? 0 : usual_idle, step_share(job, NAMED_SHARE)) &&
         job->matched_share >= 1 - NAMED_SHARE;
     excess.kind = excess.amount[TIME_IDLE] > excess.amount[TIME_COMPUTE] && excess.leans[TIME_IDLE]
                       ? TIME_IDLE
@@ -237,9 +228,10 @@ Excess *excess_over_stages(const Work *work)
     Excess *excesses = NEW(Excess, job->ranks.count);
     for (size_t stage = 0; job->stage_count > 1 && stage < job->stage_count; stage++) {
         Excess excess = compare_with_stages(work, stage);
-        VEC_EACH (rank, job->stages[stage])
+        VEC_EACH (rank, job->stages[stage]) {
             excesses[*rank] = excess;
+            excesses[*rank].leans[TIME_IDLE] |= work->launches_slowly[*rank];
+        }
     }
-    mark_slow_launchers(job, excesses);
     return excesses;
 }

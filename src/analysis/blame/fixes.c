@@ -1,5 +1,6 @@
 /* What it means to make a suspect normal. */
 #include "analysis/blame/suspect.h"
+#include "analysis/sync/clocks.h"
 #include "analysis/sync/sync.h"
 
 #include <math.h>
@@ -34,6 +35,17 @@ static void fix_message_sizes(const Job *job, uint32_t rank, uint32_t normal_ran
         /* The normal rank's op may cross other links, so its time is no guide. */
         fix->matches[*job_match_slot(job, ref)] = (float)((double)job_match(job, ref)->transfer *
                                                           (1 - ratio_of(usual->bytes, op->bytes)));
+    }
+}
+
+/* An op that runs beside a normal rank's kernels seems to hold a rank whose host is late, only
+ * because no kernel was there to run. */
+static void release_holds(const Job *job, uint32_t rank, uint32_t normal_rank, Fix *fix)
+{
+    for (OpRef ref = {rank, 0}; ref.op < job_digest(job, rank)->comm.ops.count; ref.op++) {
+        const CommOp *usual = counterpart_of(job, ref, normal_rank);
+        fix->released[job->ranks.items[rank].first_op + ref.op] =
+            usual && usual->held_from > usual->start + DEVICE_SPREAD;
     }
 }
 
@@ -88,8 +100,8 @@ void suspect_fix(const Work *work, const Suspect *suspect, Fix *fix)
             if (wanders ? idle_event(work, *rank, slot) : suspect->amounts[slot])
                 fix_like_peers(work, *rank, slot, fix);
         uint32_t example = rank_normal(work, *rank, 0)->example;
-        if (suspect->kind == TIME_COMPUTE && example != NONE)
-            fix_message_sizes(job, *rank, example, fix);
+        if (example != NONE)
+            (suspect->kind == TIME_COMPUTE ? fix_message_sizes : release_holds)(job, *rank, example, fix);
     }
     for (size_t stage = 0; suspect->like_stages.count && stage < job->stage_count; stage++)
         for (size_t slot = 0; slot < work->slots; slot++)

@@ -1,5 +1,6 @@
 #include "analysis/blame/work.h"
 
+#include "analysis/sync/links.h"
 #include "analysis/sync/sync.h"
 
 enum { TYPICAL_RANKS = 5 };
@@ -124,6 +125,21 @@ static void find_normal(void *context, size_t index)
     VEC_FREE(readings);
 }
 
+/* A slow CPU shows in the pace of launches even where a bubble hides it from the device. */
+static bool *find_slow_launchers(const Job *job)
+{
+    Readings paces = {0};
+    VEC_EACH (rank, job->ranks)
+        if (known(rank->digest->launch_pace))
+            VEC_PUSH(paces, (Reading){rank->host, rank->digest->launch_pace});
+    int64_t usual = baseline_of(&paces).usual;
+    bool *slow = NEW(bool, job->ranks.count);
+    for (uint32_t i = 0; i < job->ranks.count; i++)
+        slow[i] = ratio_of(job_digest(job, i)->launch_pace, usual) > SLOW_FACTOR;
+    VEC_FREE(paces);
+    return slow;
+}
+
 Work work_measure(const Job *job)
 {
     size_t slots = job->step_ids.count;
@@ -131,7 +147,8 @@ Work work_measure(const Job *job)
                  .slots = slots,
                  .cells = NEW(Cell, job->ranks.count * slots),
                  .normals = NEW(Normal, job->stage_count * slots),
-                 .legs = NEW(Leg, job->op_count + job->ranks.count * slots)};
+                 .legs = NEW(Leg, job->op_count + job->ranks.count * slots),
+.launches_slowly = find_slow_launchers(job)};
     parallel_for(job->ranks.count, measure_rank, &work);
     parallel_for(job->stage_count * slots, find_normal, &work);
     return work;
@@ -144,6 +161,7 @@ void work_free(Work *work)
     free(work->normals);
     free(work->cells);
     free(work->legs);
+    free(work->launches_slowly);
 }
 
 int64_t cell_excess(const Work *work, uint32_t rank, size_t slot, TimeKind kind)
@@ -153,7 +171,7 @@ int64_t cell_excess(const Work *work, uint32_t rank, size_t slot, TimeKind kind)
     if (!is_known(cell, kind))
         return 0;
     int64_t excess = cell->of[kind] - normal->of[kind].usual;
-    if (excess <= 0 || !cell->idle_known)
+    if (excess <= 0 || kind == TIME_COMPUTE)
         return excess;
     return clamp64(cell->of[TIME_COMPUTE] + cell->of[TIME_IDLE] - normal->total.usual, 0, excess);
 }

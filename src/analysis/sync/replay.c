@@ -6,13 +6,14 @@
 
 Fix fix_new(const Job *job)
 {
-    return (Fix){NEW(float, job->beat_count), NEW(float, job->matches.count)};
+    return (Fix){NEW(float, job->beat_count), NEW(float, job->matches.count), NEW(bool, job->op_count)};
 }
 
 void fix_free(Fix *fix)
 {
     free(fix->beats);
     free(fix->matches);
+    free(fix->released);
     *fix = (Fix){0};
 }
 
@@ -157,7 +158,9 @@ static double advance(Replay *replay, uint32_t index, uint32_t until)
             continue;
         const CommOp *op = beat->kind == BEAT_HOLD ? &digest->comm.ops.items[beat->index] : NULL;
         int64_t slack = op ? op->end - op->held_from : beat_wait(job, rank, beat);
-        line.gain = lesser(line.gain + (double)slack, (double)replay->end_gains[meeting]);
+        line.gain += (double)slack;
+        if (!op || !replay->fix->released[rank->first_op + beat->index])
+            line.gain = lesser(line.gain, (double)replay->end_gains[meeting]);
     }
     replay->lines[index] = line;
     return line.gain + (until < digest->beats.count ? (double)fixes[until] : 0);

@@ -8,6 +8,7 @@
 /* Nanoseconds to take off the work before each beat of the job, and off each match's transfer. */
 typedef struct {
     float *beats, *matches;
+    bool *released; /* per op: it holds its rank no longer */
 } Fix;
 
 Fix fix_new(const Job *job);
