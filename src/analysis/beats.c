@@ -81,6 +81,7 @@ typedef struct {
     int64_t watched; /* gaps count from here on */
     Pause longest;   /* of those gaps */
     int64_t covered_before_longest;
+    bool stops; /* after each long pause */
 } Sweep;
 
 static void note_gap(Sweep *sweep, const Trace *trace, const Op *kernel, int64_t end)
@@ -93,6 +94,11 @@ static void note_gap(Sweep *sweep, const Trace *trace, const Op *kernel, int64_t
     }
 }
 
+static bool is_long(Pause pause)
+{
+    return pause.end - pause.start >= LONG_PAUSE;
+}
+
 static void sweep_to(Sweep *sweep, const Trace *trace, int64_t time, bool skip_fused)
 {
     for (; sweep->next < sweep->end; sweep->next++) {
@@ -100,7 +106,7 @@ static void sweep_to(Sweep *sweep, const Trace *trace, int64_t time, bool skip_f
         if (op->kind != OP_COMPUTE ||
             (skip_fused && op_kernel(trace, op)->family == KERNEL_FUSED_COMM))
             continue;
-        if (op->start >= time)
+        if (op->start >= time || (sweep->stops && is_long(sweep->longest)))
             return;
         if (op->start - sweep->reach >= DISPATCH_GAP)
             note_gap(sweep, trace, op, op->start);
@@ -143,24 +149,32 @@ static void push_beat(Line *line, BeatKind kind, size_t index, int64_t until, in
     line->now = until;
 }
 
-/* Gives the longest pause before `until` a beat. Returns the compute time from there on. */
+/* Gives a beat to each long pause before `until`, and to the longest one after the last of those.
+ * Returns the compute time from there on. */
 static int64_t work_until(Line *line, int64_t until)
 {
     Digest *digest = line->digest;
     Sweep *kernels = &line->kernels;
-    int64_t before = computed_until(line, line->now);
-    kernels->watched = line->now;
-    kernels->longest = (Pause){0};
-    int64_t after = computed_until(line, until);
-    note_gap(kernels, line->trace, NULL, until);
-    Pause pause = kernels->longest;
-    if (pause.end - pause.start < DISPATCH_GAP)
-        return after - before;
-    pause.beat = (uint32_t)digest->beats.count;
-    push_beat(line, BEAT_PAUSE, digest->pauses.count, pause.end,
-              kernels->covered_before_longest - before);
-    VEC_PUSH(digest->pauses, pause);
-    return after - kernels->covered_before_longest;
+    for (;;) {
+        int64_t before = computed_until(line, line->now);
+        kernels->watched = line->now;
+        kernels->longest = (Pause){0};
+        kernels->stops = true;
+        int64_t after = computed_until(line, until);
+        kernels->stops = false;
+        bool stopped = is_long(kernels->longest);
+        if (!stopped)
+            note_gap(kernels, line->trace, NULL, until);
+        Pause pause = kernels->longest;
+        if (pause.end - pause.start < DISPATCH_GAP)
+            return after - before;
+        pause.beat = (uint32_t)digest->beats.count;
+        push_beat(line, BEAT_PAUSE, digest->pauses.count, pause.end,
+                  kernels->covered_before_longest - before);
+        VEC_PUSH(digest->pauses, pause);
+        if (!stopped)
+            return after - kernels->covered_before_longest;
+    }
 }
 
 /* The line works until `until`, and goes on at `resume`. */

@@ -283,4 +283,12 @@ static inline int32_t member_id(const Group *group, int32_t index)
     return index >= 0 && (size_t)index < group->members.count ? group->members.items[index] : -1;
 }
 
+static inline bool rank_has_kernels(const Rank *rank)
+{
+    VEC_EACH (step, rank->digest->steps)
+        if (step->time.of[FIGURE_COMPUTING])
+            return true;
+    return false;
+}
+
 #endif

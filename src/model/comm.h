@@ -53,6 +53,8 @@ typedef enum {
     ROLE_COUNT
 } GroupRole;
 
+enum { GROUP_TAGS = 1000 };
+
 /* What one rank knows of a group that it belongs to. */
 typedef struct {
     uint64_t key; /* the same on every member; 0 if the op names no group */
@@ -63,6 +65,8 @@ typedef struct {
     bool size_exact;
     uint8_t role;  /* GroupRole */
     bool compound; /* its size is not that of its role: dp_cp holds dp times cp ranks */
+    bool unnamed;  /* its key is then made up, and only `tag` is real */
+    uint16_t tag;  /* the real key modulo GROUP_TAGS */
 } Membership;
 
 /* What the ops of one kind in one group share. */

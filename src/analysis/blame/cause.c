@@ -29,17 +29,26 @@ static uint32_t step_in_slot(const Job *job, uint32_t index, size_t slot)
     return NONE;
 }
 
+/* Without steps, a profiler that started late holds only a share of what its peers hold. */
+static double share_recorded(const Job *job, uint32_t index)
+{
+    const Rank *rank = &job->ranks.items[index];
+    int64_t most = 1;
+    VEC_EACH (peer, job->stages[rank->stage])
+        most = max64(most, (int64_t)job_digest(job, *peer)->comm.ops.count);
+    return known(job->step_ids.items[0]) || rank->lost_ops
+               ? 1
+               : (double)rank->digest->comm.ops.count / (double)most;
+}
+
 static Kernels compare_kernels(const Job *job, const Straggler *culprit)
 {
     uint32_t normal_step =
         culprit->step == NONE ? NONE : step_in_slot(job, culprit->normal_rank, culprit->worst_slot);
     Side own = {.job = job, .samples = {&(Sample){culprit->rank, culprit->step}, 1, 1}};
     Side normal = {.job = job, .samples = {&(Sample){culprit->normal_rank, normal_step}, 1, 1}};
-    /* Without steps, one profiler may have recorded longer than the other. */
-    if (!known(job->step_ids.items[0]) && !job->ranks.items[culprit->rank].lost_ops &&
-        job->ranks.items[culprit->rank].stage == job->ranks.items[culprit->normal_rank].stage)
-        normal.span = ratio_of((int64_t)job_digest(job, culprit->normal_rank)->comm.ops.count,
-                               (int64_t)job_digest(job, culprit->rank)->comm.ops.count);
+    own.span = share_recorded(job, culprit->rank);
+    normal.span = share_recorded(job, culprit->normal_rank);
     Comparison comparison = compare(&own, &normal);
     Kernels sums = {0};
     VEC_EACH (op, comparison.ops) {
@@ -229,11 +238,14 @@ void suspect_explain(const Work *work, Suspect *suspect)
         culprit->reason = intern("it takes longer between exchanges, cause unknown");
         culprit->detail = intern("Its file lacks kernels that its peers have. Export it again.");
         culprit->proof = PROOF_KERNELS;
+        suspect->may_be_noise = true;
     } else if (suspect->kind == TIME_IDLE) {
         explain_idle(job, suspect);
-    } else if (kernels.base > 0 && kernels.total > kernels.base) {
-        explain_kernels(job, suspect, &kernels);
-    } else {
+    } else if (kernels.base <= 0) {
         explain_totals(job, suspect);
+    } else if (kernels.total > kernels.base * (1 + CANDIDATE_SHARE)) {
+        explain_kernels(job, suspect, &kernels);
+    } else { /* its kernels do not bear it out: the window cut its work at another point */
+        suspect_free(suspect);
     }
 }

@@ -142,6 +142,8 @@ static Suspect suspect_from(const Level *level, const Indices *ranks, TimeKind k
         const Excess *excess = &level->excesses[*rank];
         uint32_t stage = job->ranks.items[*rank].stage;
         level->taken[*rank] = true;
+        if (level->of_stages && kind == TIME_COMPUTE && !rank_has_kernels(&job->ranks.items[*rank]))
+            continue;
         Indices *members = level->of_stages ? &suspect.like_stages : &suspect.like_peers;
         VEC_PUSH(*members, *rank);
         for (size_t slot = 0; (!level->of_stages || !by_stage[stage]) && slot < level->work->slots;
@@ -368,6 +370,7 @@ void suspects_of_work(const Work *work, const Excess *over_peers, Suspects *susp
     drop_noise(job, over_peers, suspects);
     VEC_EACH (suspect, *suspects)
         suspect_explain(work, suspect);
+    suspects_compact(suspects);
     sort_by_bound(suspects);
     join_like_faults(job, suspects);
 }

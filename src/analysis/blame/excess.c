@@ -47,9 +47,10 @@ static Parts cut_into_parts(const Work *work, const Indices *stage)
     Readings readings = {0};
     for (size_t part = 0; part < count; part++) {
         for (size_t i = 0; i < stage->count; i++)
+            if (rank_has_kernels(&work->job->ranks.items[stage->items[i]]))
             VEC_PUSH(readings, (Reading){work->job->ranks.items[stage->items[i]].host,
                                          rounded(parts.of[i * count + part])});
-        parts.usual[part] = (double)baseline_of(&readings).usual;
+        parts.usual[part] = (double)max64(0, baseline_of(&readings).usual);
     }
     VEC_FREE(readings);
     return parts;

@@ -164,7 +164,12 @@ static void judge_links(Network *network, LinkUses *links)
     VEC_EACH (use, *links)
         worst[use->group] = fmax(worst[use->group], slowness(use));
     VEC_EACH (use, *links) {
-        if (!link_is_slow(use) || slowness(use) - 1 < MOST_SHARE * (worst[use->group] - 1) ||
+        const Group *group = &job->groups.items[use->group];
+        /* A member that is not seen may have been late, which holds the ring up too. */
+        if (!link_is_slow(use) || (slowness(use) < LIKE_FACTOR * LIKE_FACTOR &&
+            (group->presence != MEMBERS_LOADED || group_has_losses(job, group))))
+            continue;
+        if (slowness(use) - 1 < MOST_SHARE * (worst[use->group] - 1) ||
             (double)(use->time - use->early) - (double)use->bytes / use->usual < least)
             continue;
         if (!network->slow_groups[use->group])

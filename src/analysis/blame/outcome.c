@@ -2,6 +2,7 @@
  * unsure unless a culprit was found all the same. */
 #include "analysis/blame/suspect.h"
 #include "analysis/blame/thresholds.h"
+#include "analysis/sync/clocks.h"
 
 #include <math.h>
 
@@ -35,7 +36,7 @@ static bool has_lost_ops(const Job *job, const Rank *rank)
 static bool has_no_kernels(const Job *job, const Rank *rank)
 {
     (void)job;
-    return !rank->mean.of[FIGURE_COMPUTING];
+    return !rank_has_kernels(rank);
 }
 
 static bool has_borrowed_steps(const Job *job, const Rank *rank)
@@ -104,6 +105,30 @@ static void note_late_start(const Job *job, Verdict *verdict)
             rank->id, lateness.text);
 }
 
+/* With no launch time, nothing says why a rank's first op is late. */
+static void note_first_op(const Job *job, Verdict *verdict)
+{
+    uint32_t latest = NONE;
+    int64_t most = step_share(job, ROUGH_SHARE) * (int64_t)job->step_ids.count;
+    for (size_t stage = 0; stage < job->stage_count; stage++) {
+        uint32_t peer = NONE;
+        VEC_EACH (rank, job->stages[stage]) {
+            if (job_stretch(job, *rank, 0).first || !job_stretch(job, *rank, 0).end)
+                continue;
+            peer = peer == NONE ? *rank : peer;
+            int64_t lead = on_clock_of(job, peer, *rank, job_digest(job, *rank)->origin) -
+                           job_digest(job, peer)->origin;
+            if (share_clock(job, *rank, peer) && abs64(lead) > most) {
+                most = abs64(lead);
+                latest = lead > 0 ? *rank : peer;
+            }
+        }
+    }
+    if (latest != NONE)
+        ADD(verdict->doubts, "Rank %d begins its first step %s after its peers.",
+            job->ranks.items[latest].id, duration_text(most).text);
+}
+
 static void note_window(const Job *job, Verdict *verdict)
 {
     Str borrowed = ranks_where(job, has_borrowed_steps);
@@ -113,6 +138,8 @@ static void note_window(const Job *job, Verdict *verdict)
             str_text(borrowed));
     if (job->left_out.lateness > step_share(job, ROUGH_SHARE))
         note_late_start(job, verdict);
+    else
+        note_first_op(job, verdict);
     if (!job->left_out.steps.count)
         return;
     Text steps = {0};
@@ -129,12 +156,13 @@ static void note_window(const Job *job, Verdict *verdict)
 /* A host that is late for a barrier leaves all devices idle alike. */
 static void note_barriers(const Job *job, Verdict *verdict)
 {
+    int64_t least = known(job->step_ids.items[0]) ? step_share(job, ROUGH_SHARE) : LEAST_PAUSE * LIKE_FACTOR;
     int64_t hidden = 0;
     int64_t rest = 0;
     VEC_EACH (barrier, job->barriers) {
         if (barrier->is_rest)
             rest += barrier->shared;
-        else if (barrier->slot != NONE && barrier->shared > step_share(job, ROUGH_SHARE))
+        else if (barrier->slot != NONE && barrier->shared > least)
             hidden += barrier->shared / (int64_t)job->step_ids.count;
     }
     if (rest)
@@ -142,9 +170,9 @@ static void note_barriers(const Job *job, Verdict *verdict)
             duration_text(rest).text);
     if (hidden > step_share(job, ROUGH_SHARE))
         ADD(verdict->doubts,
-            "Ranks idle together for %s a step and go on at one moment. One host may be late for a "
+            "Ranks idle together for %s%s and go on at one moment. One host may be late for a "
             "barrier there.",
-            duration_text(hidden).text);
+            duration_text(hidden).text, known(job->step_ids.items[0]) ? " a step" : "");
 }
 
 /* This comparison needs no match and no replay, so no fault in those can hide it. */
@@ -177,6 +205,42 @@ static void find_lead(const Work *work, const Excess *excesses, Verdict *verdict
                             job->ranks.items[worst].id, duration_text(most).text);
 }
 
+/* Where it slows a whole stage, a slow CPU may hide among the other stages' waits. */
+static void doubt_launches(const Work *work, Verdict *verdict)
+{
+    const Job *job = work->job;
+    RankList ranks = {0};
+    for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
+        int64_t idle = 0;
+        for (size_t slot = 0; work->launches_slowly[rank] && slot < work->slots; slot++)
+            idle += work_cell(work, rank, slot)->of[TIME_IDLE] / (int64_t)work->slots;
+        if (idle > step_share(job, ROUGH_SHARE) &&
+            !verdict_causes_of(verdict, &job->ranks.items[rank]))
+            VEC_PUSH(ranks, job->ranks.items[rank].id);
+    }
+    if (ranks.count)
+        ADD(verdict->doubts, "Kernels are launched slowly on %s, and the device idles there.",
+            str_text(ranks_text(&ranks)));
+    VEC_FREE(ranks);
+}
+
+/* A stage that idles far more than the others may be waiting at a barrier that was not found. */
+static void doubt_stages(const Work *work, Verdict *verdict)
+{
+    const Job *job = work->job;
+    for (size_t stage = 0; job->stage_count > 1 && stage < job->stage_count; stage++) {
+        int64_t excess = 0;
+        for (size_t slot = 0; slot < work->slots; slot++)
+            excess += stage_excess(work, stage, slot, TIME_IDLE) / (int64_t)work->slots;
+        if (excess > step_share(job, ROUGH_SHARE) && !verdict->stragglers.count) {
+            ADD(verdict->doubts,
+                "Stage %zu idles %s longer than a usual stage, and no exchange explains it.", stage,
+                duration_text(excess).text);
+            return;
+        }
+    }
+}
+
 void outcome_find(const Work *work, const Excess *over_peers, int64_t unproven, Verdict *verdict)
 {
     const Job *job = work->job;
@@ -202,6 +266,8 @@ void outcome_find(const Work *work, const Excess *over_peers, int64_t unproven, 
     }
     note_window(job, verdict);
     note_barriers(job, verdict);
+    doubt_launches(work, verdict);
+    doubt_stages(work, verdict);
     if (over_peers)
         find_lead(work, over_peers, verdict);
     if (verdict->lead && !verdict->doubts.count && !verdict->stragglers.count)

@@ -47,7 +47,8 @@ void fix_uneven_work(const Work *work, const Suspect *suspect, Fix *fix);
 /* network.c. Also gives the time in transfers that are slow but prove nothing, as a Fix's. */
 void suspect_of_network(const Job *job, Suspects *suspects, float *doubtful);
 
-/* cause.c: sets the cause, reason and detail of ranks that work too long. */
+/* cause.c: sets the cause, reason and detail of ranks that work too long, or empties the suspect
+ * if nothing bears that out. */
 void suspect_explain(const Work *work, Suspect *suspect);
 
 /* fixes.c: adds to a fix what makes the suspect normal. */

@@ -25,6 +25,9 @@
 /* "Most": of the steps, of the ops, or of an amount of time. */
 #define MOST_SHARE 0.75
 
+/* A shorter pause is the ordinary jitter of a host. */
+#define LEAST_PAUSE MILLISECOND
+
 /* Bytes per nanosecond. With nothing to compare it with, a slower link cannot be called sound. */
 #define PLAUSIBLE_SPEED 10
 

@@ -7,9 +7,6 @@
 
 #include <math.h>
 
-/* A shorter pause is the ordinary jitter of a host. */
-#define LEAST_PAUSE MILLISECOND
-
 /* The ranks of one stage that can be compared leg by leg in one step, and their mean legs. */
 typedef struct {
     Indices ranks;

@@ -46,21 +46,27 @@ static void measure_rank(void *context, size_t index)
 
 static bool is_known(const Cell *cell, TimeKind kind)
 {
-    return cell->leg_count && (kind == TIME_COMPUTE || cell->idle_known);
+    return cell->leg_count && (kind == TIME_COMPUTE ? !cell->lacks_kernels : cell->idle_known);
 }
 
-/* A rank with fewer legs than most of its peers has lost ops too. */
+/* A rank with fewer legs than most of its peers has lost ops too. Where no peer has kernels,
+ * ops that ran beside them cannot be told from ops that held the rank. */
 static uint32_t count_legs(const Work *work, const Indices *stage, size_t slot)
 {
     int64_t *counts = NEW(int64_t, stage->count);
     size_t count = 0;
-    VEC_EACH (rank, *stage)
+    bool has_kernels = false;
+    VEC_EACH (rank, *stage) {
         if (work_cell(work, *rank, slot)->leg_count)
             counts[count++] = work_cell(work, *rank, slot)->leg_count;
+        has_kernels |= work_cell(work, *rank, slot)->of[TIME_COMPUTE] > 0;
+    }
     uint32_t usual = count ? (uint32_t)select_nth(counts, count, count / 2) : 0;
-    VEC_EACH (rank, *stage)
-        work->cells[*rank * work->slots + slot].idle_known &=
-            work_cell(work, *rank, slot)->leg_count >= usual;
+    VEC_EACH (rank, *stage) {
+        Cell *cell = &work->cells[*rank * work->slots + slot];
+        cell->idle_known &= cell->leg_count >= usual && has_kernels;
+        cell->lacks_kernels = has_kernels && !cell->of[TIME_COMPUTE];
+    }
     free(counts);
     return usual;
 }
@@ -102,7 +108,7 @@ static void find_normal(void *context, size_t index)
     Readings readings = {0};
     for (TimeKind kind = 0; kind < TIME_KINDS; kind++) {
         VEC_EACH (rank, *stage)
-            if (is_known(work_cell(work, *rank, slot), kind))
+            if (is_known(work_cell(work, *rank, slot), kind) && !work_cell(work, *rank, slot)->lacks_kernels)
                 VEC_PUSH(readings, (Reading){job->ranks.items[*rank].host,
                                              work_cell(work, *rank, slot)->of[kind]});
         normal->of[kind] = baseline_of(&readings);
@@ -112,10 +118,10 @@ static void find_normal(void *context, size_t index)
     normal->example = NONE;
     VEC_EACH (rank, *stage) {
         const Cell *cell = work_cell(work, *rank, slot);
-        if (is_known(cell, TIME_IDLE))
+        if (is_known(cell, TIME_IDLE) && !cell->lacks_kernels)
             VEC_PUSH(readings, (Reading){job->ranks.items[*rank].host,
                                          cell->of[TIME_COMPUTE] + cell->of[TIME_IDLE]});
-        if (cell->leg_count &&
+        if (is_known(cell, TIME_COMPUTE) &&
             abs64(cell->of[TIME_COMPUTE] - normal->of[TIME_COMPUTE].usual) < nearest) {
             nearest = abs64(cell->of[TIME_COMPUTE] - normal->of[TIME_COMPUTE].usual);
             normal->example = *rank;

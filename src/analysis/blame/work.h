@@ -18,6 +18,7 @@ typedef struct {
     Leg *legs;
     uint32_t leg_count; /* 0 if it lacks the step */
     bool idle_known;    /* else ops are lost, and its idle time may be waiting */
+    bool lacks_kernels; /* while its peers have them: all its work looks idle */
     int64_t of[TIME_KINDS];
 } Cell;
 
@@ -60,7 +61,7 @@ static inline const Normal *rank_normal(const Work *work, uint32_t rank, size_t 
 static inline bool legs_align(const Work *work, uint32_t rank, size_t slot)
 {
     const Cell *cell = work_cell(work, rank, slot);
-    return cell->idle_known && cell->leg_count == rank_normal(work, rank, slot)->leg_count;
+    return cell->idle_known && !cell->lacks_kernels && cell->leg_count == rank_normal(work, rank, slot)->leg_count;
 }
 
 /* A rank's time of one kind above its stage's usual; 0 where that is unknown. Idle time counts only as far

@@ -6,7 +6,7 @@
 /* A shorter pause is not worth explaining. */
 #define LEAST_WAIT TIME_SLACK
 /* In a job without steps, a pause of all ranks that is this long is a wait for requests. */
-#define LEAST_REST (10 * MILLISECOND)
+#define LEAST_REST (250 * MILLISECOND)
 
 /* Shares of the longest pause: ends this close are one moment, and a rank that stays idle must have
  * arrived this shortly before that moment to have caused it. */
@@ -49,7 +49,7 @@ static bool find_arrival(const Finder *finder, uint32_t index, Arrival *arrival)
     for (size_t at = after - min_size(after, 2); at < after; at++) {
         const Pause *pause = &rank->digest->pauses.items[at];
         bool stays = pause->end > release + slack + length / END_PARTS;
-        bool same_place = rank->stage != seeder->stage || pause->next == seed->next;
+        bool same_place = rank->stage != seeder->stage || pause->next == seed->next || !rank_has_kernels(rank);
         if (pause->end >= release - slack - length / END_PARTS && same_place &&
             (stays ? pause->start > release - length / ARRIVAL_PARTS
                    : job->barrier_of[rank->first_pause + at] == NONE)) {
@@ -69,11 +69,12 @@ static void add_group(Finder *finder, const Group *group)
         Arrival arrival;
         if (finder->rank_visits[*rank] == finder->visit)
             continue;
-        if (!find_arrival(finder, *rank, &arrival)) {
+        if (find_arrival(finder, *rank, &arrival)) {
+            VEC_PUSH(job->arrivals, arrival);
+        } else if (rank_has_kernels(&job->ranks.items[*rank])) {
             job->arrivals.count = before;
             return;
         }
-        VEC_PUSH(job->arrivals, arrival);
     }
     for (size_t i = before; i < job->arrivals.count; i++)
         finder->rank_visits[job->arrivals.items[i].rank] = finder->visit;
@@ -151,7 +152,8 @@ void barriers_find(Job *job)
     VEC(Seed) seeds = {0};
     for (uint32_t rank = 0; rank < job->ranks.count; rank++)
         for (uint32_t i = 0; i < job_digest(job, rank)->pauses.count; i++)
-            if (pause_of(job, rank, i)->end - pause_of(job, rank, i)->start >= LEAST_WAIT)
+            if (pause_of(job, rank, i)->end - pause_of(job, rank, i)->start >= LEAST_WAIT &&
+                rank_has_kernels(&job->ranks.items[rank]))
                 VEC_PUSH(seeds, (Seed){pause_of(job, rank, i)->start - pause_of(job, rank, i)->end,
                                        rank, i});
     VEC_SORT_BY(seeds, order);

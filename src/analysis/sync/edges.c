@@ -2,6 +2,8 @@
 
 #include "analysis/sync/sync.h"
 
+#include <math.h>
+
 /* When a rank's record begins. Without steps, its first op is all that tells. */
 static int64_t record_start(const Digest *digest)
 {
@@ -48,21 +50,21 @@ bool began_late(const Job *job, uint32_t rank, Stretch stretch)
            stretch_length(job_digest(job, rank), stretch);
 }
 
-static bool has_ragged_edge(const Job *job, const Stretch *stretches)
+/* Whether some rank's first op, or its last, lacks a partner that is loaded. */
+static bool is_ragged(const Job *job, bool at_end)
 {
     for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
         size_t count = job_digest(job, rank)->comm.ops.count;
-        for (size_t end = 0; count && end < 2; end++) {
-            OpRef ref = {rank, end ? (uint32_t)count - 1 : 0};
-            if (began_late(job, rank, stretches[rank]) ||
-                (!job_match(job, ref)->paired &&
-                 job_op_group(job, ref)->presence != MEMBERS_MISSING &&
-                 job_op_group(job, ref)->loaded.count > 1))
-                return true;
-            if (job_match(job, ref)->count < job_op_group(job, ref)->loaded.count &&
-                !is_point_to_point(job_site(job, ref)->kind))
-                return true;
-        }
+        if (!count)
+            continue;
+        OpRef ref = {rank, at_end ? (uint32_t)count - 1 : 0};
+        const Group *group = job_op_group(job, ref);
+        if (!job_match(job, ref)->paired && group->presence != MEMBERS_MISSING &&
+            group->loaded.count > 1)
+            return true;
+        if (job_match(job, ref)->count < group->loaded.count &&
+            !is_point_to_point(job_site(job, ref)->kind))
+            return true;
     }
     return false;
 }
@@ -87,6 +89,8 @@ static const Group *pacing_group(const Job *job, uint32_t rank)
     return best;
 }
 
+enum { SMALL_WINDOW = 4 }; /* parts of the shortest record */
+
 typedef VEC(int64_t) Times;
 
 /* When the exchanges of that group ended which have all of its loaded members. */
@@ -107,10 +111,38 @@ static size_t nearest(const Times *times, int64_t time)
     return after - (after && time - times->items[after - 1] < times->items[after] - time);
 }
 
-void edges_trim(const Job *job, Stretch *stretches)
+static size_t most_ops(const Job *job, const Indices *stage)
 {
-    if (!has_ragged_edge(job, stretches))
-        return;
+    size_t most = 0;
+    VEC_EACH (rank, *stage)
+        if (job_digest(job, *rank)->comm.ops.count > most)
+            most = job_digest(job, *rank)->comm.ops.count;
+    return most;
+}
+
+/* Ranks that stopped together did the same work in their last ops. Each keeps the share of its
+ * stage's ops that the shortest record has. */
+static void keep_last_ops(const Job *job, Stretch *stretches)
+{
+    double share = 1;
+    for (size_t stage = 0; stage < job->stage_count; stage++) {
+        double most = (double)most_ops(job, &job->stages[stage]);
+        VEC_EACH (rank, job->stages[stage])
+            if (job_digest(job, *rank)->comm.ops.count)
+                share = fmin(share, (double)job_digest(job, *rank)->comm.ops.count / most);
+    }
+    for (size_t stage = 0; stage < job->stage_count; stage++) {
+        size_t kept = (size_t)max64(1, rounded(share * (double)most_ops(job, &job->stages[stage])));
+        VEC_EACH (rank, job->stages[stage]) {
+            const Communication *comm = &job_digest(job, *rank)->comm;
+            if (comm->ops.count >= kept)
+                stretches[*rank].first = comm->ops.items[comm->ops.count - kept].beat + 1;
+        }
+    }
+}
+
+static void trim_to_anchors(const Job *job, Stretch *stretches)
+{
     Times *anchors = NEW(Times, job->ranks.count);
     int64_t start = INT64_MIN;
     for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
@@ -124,6 +156,16 @@ void edges_trim(const Job *job, Stretch *stretches)
             shared = min_size(shared, anchors[rank].count
                                           ? anchors[rank].count - 1 - nearest(&anchors[rank], start)
                                           : 0);
+    /* Gradients are exchanged in one burst a step, which may span little of a short capture. */
+    uint32_t starter = job->left_out.starter;
+    if (shared && starter != NONE && anchors[starter].count) {
+        const int64_t *first = anchors[starter].items + nearest(&anchors[starter], start);
+        if ((first[shared] - first[0]) * SMALL_WINDOW <
+            stretch_length(job_digest(job, starter), stretches[starter]))
+            shared = 0;
+    }
+    if (!shared)
+        keep_last_ops(job, stretches);
     for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
         if (shared && anchors[rank].count) {
             const int64_t *first = anchors[rank].items + nearest(&anchors[rank], start);
@@ -135,4 +177,16 @@ void edges_trim(const Job *job, Stretch *stretches)
         VEC_FREE(anchors[rank]);
     }
     free(anchors);
+}
+
+void edges_trim(const Job *job, Stretch *stretches)
+{
+    bool starts_apart = is_ragged(job, false);
+    for (uint32_t rank = 0; rank < job->ranks.count; rank++)
+        starts_apart |= began_late(job, rank, stretches[rank]);
+    bool ends_apart = is_ragged(job, true);
+    if (starts_apart && !ends_apart && job->stage_count == 1)
+        keep_last_ops(job, stretches);
+    else if (starts_apart || ends_apart)
+        trim_to_anchors(job, stretches);
 }

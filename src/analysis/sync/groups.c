@@ -18,6 +18,10 @@ typedef struct {
     KeyIndex names;
     Indices first_of_name;
     VEC(Evidence) evidence; /* per group */
+    struct {
+        uint64_t key;
+        bool seen, ambiguous;
+    } tags[GROUP_TAGS]; /* of the named groups */
 } Finder;
 
 static uint32_t add_group(Finder *finder, const Membership *membership, uint32_t namesake)
@@ -34,10 +38,23 @@ static uint32_t add_group(Finder *finder, const Membership *membership, uint32_t
     return (uint32_t)finder->job->groups.count - 1;
 }
 
+/* An unnamed group is the named one with its tag, if there is only one such. */
+static uint64_t key_of(Finder *finder, const Membership *membership)
+{
+    size_t tag = (membership->unnamed ? membership->tag : membership->key) % GROUP_TAGS;
+    if (membership->unnamed)
+        return finder->tags[tag].seen && !finder->tags[tag].ambiguous ? finder->tags[tag].key
+                                                                      : membership->key;
+    finder->tags[tag].ambiguous |= finder->tags[tag].seen && finder->tags[tag].key != membership->key;
+    finder->tags[tag].seen = true;
+    return finder->tags[tag].key = membership->key;
+}
+
 /* Groups of one name are told apart by their members. */
 static uint32_t group_for(Finder *finder, const Rank *rank, const Membership *membership)
 {
-    uint32_t name = key_index_add(&finder->names, &membership->key, sizeof membership->key);
+    uint64_t key = key_of(finder, membership);
+    uint32_t name = key_index_add(&finder->names, &key, sizeof key);
     if (name == finder->first_of_name.count)
         VEC_PUSH(finder->first_of_name, NONE);
     uint32_t *first = &finder->first_of_name.items[name];
@@ -177,12 +194,12 @@ void groups_find(Job *job)
         for (size_t i = 0; i < rank->digest->comm.groups.count; i++)
             VEC_PUSH(job->group_of, NONE);
     }
-    /* Ranks with metadata go first, so that a rank without it finds its group among theirs. */
-    for (int with_metadata = 1; with_metadata >= 0; with_metadata--)
+    /* Ranks that know more of a group go first, so that the others find it among theirs. */
+    for (int knowledge = 2; knowledge >= 0; knowledge--)
         for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
             const Communication *comm = &job->ranks.items[rank].digest->comm;
             for (uint32_t i = 0; i < comm->groups.count; i++)
-                if (!!comm->groups.items[i].members == with_metadata)
+                if (!!comm->groups.items[i].members + !comm->groups.items[i].unnamed == knowledge)
                     join(&finder, rank, i);
         }
     for (size_t i = 0; i < job->groups.count; i++) {

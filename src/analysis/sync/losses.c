@@ -47,6 +47,14 @@ static void note_absentees(Job *job, const Match *match)
     }
 }
 
+bool group_has_losses(const Job *job, const Group *group)
+{
+    VEC_EACH (rank, group->loaded)
+        if (job->ranks.items[*rank].lost_ops)
+            return true;
+    return false;
+}
+
 void losses_find(Job *job)
 {
     int64_t matched = 0;

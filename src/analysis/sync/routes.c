@@ -13,6 +13,7 @@ typedef struct {
     uint32_t group, first_rank, last_rank, unused;
 } RouteKey;
 
+/* Per group; 0 where ops are lost, since a wait may then pass for a transfer. */
 static uint32_t *count_hosts(const Job *job)
 {
     uint32_t *spans = NEW(uint32_t, job->groups.count);
@@ -23,6 +24,7 @@ static uint32_t *count_hosts(const Job *job)
             spans[group] += *seen != group + 1;
             *seen = group + 1;
         }
+        spans[group] *= !group_has_losses(job, &job->groups.items[group]);
     }
     free(last_group);
     return spans;
@@ -55,7 +57,7 @@ static bool route_key(const Job *job, const uint32_t *host_spans, const Match *m
                       .group = group,
                       .first_rank = (uint32_t)min64(first.rank, last.rank),
                       .last_rank = (uint32_t)max64(first.rank, last.rank)};
-    return (bytes > 0 || pair) &&
+    return host_spans[group] && (bytes > 0 || pair) &&
            (kind != COMM_ALL_TO_ALL || op->bytes == job_op(job, last)->bytes);
 }
 

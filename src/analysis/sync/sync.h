@@ -16,6 +16,7 @@ void waits_split(Job *job);
 void window_find(Job *job, const Selection *steps);
 /* The share of ops that were matched, and the ranks that lack some. */
 void losses_find(Job *job);
+bool group_has_losses(const Job *job, const Group *group);
 /* Idle time that is really a wait for other ranks. */
 void barriers_find(Job *job);
 /* Which exchanges should take equally long. */

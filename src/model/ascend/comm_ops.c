@@ -88,13 +88,17 @@ static int64_t payload_bytes(OpScan *scan, int32_t dtype, int64_t count)
 /* An op that names no group still has the last digits of its group's key in its own name. */
 static uint32_t group_by_tag(Reader *reader, const char *op_name)
 {
-    enum { TAGS = 1000 };
     int tag = spelling_group_tag(op_name);
     for (uint32_t i = 0; tag >= 0 && i < reader->comm.groups.count; i++)
         if (reader->comm.groups.items[i].members &&
-            reader->comm.groups.items[i].key % TAGS == (uint64_t)tag)
+            reader->comm.groups.items[i].key % GROUP_TAGS == (uint64_t)tag)
             return i;
-    return reader_group(reader, tag < 0 ? "" : str_text(intern_format("(unnamed, tag %03d)", tag)));
+    if (tag < 0)
+        return reader_group(reader, "");
+    uint32_t group = reader_group(reader, str_text(intern_format("(unnamed, tag %03d)", tag)));
+    reader->comm.groups.items[group].unnamed = true;
+    reader->comm.groups.items[group].tag = (uint16_t)tag;
+    return group;
 }
 
 static void take_op(void *context, Row row)
