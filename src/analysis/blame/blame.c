@@ -276,7 +276,11 @@ Verdict *verdict_find(const Job *job)
         unproven = find_stragglers(&work, over_peers, verdict);
         charge_path(&work, verdict->delays);
     }
-    if (job->routes.count)
+    /* A transfer that is only compared with itself cannot fail the check. */
+    bool can_fail = routes_have_likes(job);
+    VEC_EACH (route, job->routes)
+        can_fail |= route->count > 1;
+    if (can_fail)
         verdict->replay_error = rebuilding_error(job, verdict);
     outcome_find(&work, over_peers, unproven, verdict);
     free(over_peers);

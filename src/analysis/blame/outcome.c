@@ -3,6 +3,8 @@
 #include "analysis/blame/suspect.h"
 #include "analysis/blame/thresholds.h"
 #include "analysis/sync/clocks.h"
+#include "analysis/sync/edges.h"
+#include "analysis/sync/sync.h"
 
 #include <math.h>
 
@@ -88,14 +90,18 @@ static void doubt_data(const Job *job, Names *doubts)
 }
 
 /* Without steps, a rank whose first op comes late may have been slow, or only slow to start
- * recording. The profiler's own start tells, if it was late too. */
+ * recording. The profiler's own start tells, if it was late too. With steps, the other steps tell. */
 static void note_late_start(const Job *job, Verdict *verdict)
 {
     const Rank *rank = &job->ranks.items[job->left_out.starter];
     int64_t started = rank->digest->identity.started;
     Label lateness = duration_text(job->left_out.lateness);
-    if ((rank->digest->identity.content & HAS_STEPS) ||
-        (known(started) && (rank->digest->origin - started) * 2 < job->left_out.lateness))
+    bool in_only_step = false;
+    for (uint32_t i = 0; job->step_ids.count == 1 && i < job->ranks.count; i++)
+        in_only_step |= began_late(job, i, job_stretch(job, i, 0));
+    if (rank->digest->identity.content & HAS_STEPS
+            ? !in_only_step
+            : known(started) && (rank->digest->origin - started) * 2 < job->left_out.lateness)
         ADD(verdict->remarks, "The profiler of rank %d started %s late. That time is left out.",
             rank->id, lateness.text);
     else
@@ -264,6 +270,8 @@ void outcome_find(const Work *work, const Excess *over_peers, int64_t unproven, 
             "is slow.",
             duration_text(unproven).text);
     }
+    if (!routes_have_likes(job) && !job_has(job, HAS_COMM_TASKS) && job->routes.count && !verdict->doubts.count)
+        ADD(verdict->remarks, "No group has a like one and no link was recorded, so only a very slow link would show. Level1 records links.");
     note_window(job, verdict);
     note_barriers(job, verdict);
     doubt_launches(work, verdict);

@@ -83,6 +83,15 @@ static int64_t *median_transfers(const Job *job, size_t count, bool by_route)
     return medians;
 }
 
+bool routes_have_likes(const Job *job)
+{
+    /* Likenesses are numbered as they first appear. */
+    for (uint32_t i = 0; i < job->routes.count; i++)
+        if (job->routes.items[i].likeness != i)
+            return true;
+    return false;
+}
+
 void routes_find(Job *job)
 {
     uint32_t *host_spans = count_hosts(job);

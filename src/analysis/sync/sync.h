@@ -21,6 +21,8 @@ bool group_has_losses(const Job *job, const Group *group);
 void barriers_find(Job *job);
 /* Which exchanges should take equally long. */
 void routes_find(Job *job);
+/* Whether any route can be compared with another. */
+bool routes_have_likes(const Job *job);
 /* Match.outside. */
 void outside_waits_find(Job *job);
 void job_path_find(Job *job);
