@@ -277,8 +277,9 @@ static void join_wanderers(const Job *job, Suspects *suspects, TimeKind kind)
 
 /* Noise with a heavy tail gives some rank an excess of any size. It shows in many smaller ones on
  * other ranks, and an excess that is not steady must stand well above those. */
-static void drop_noise(const Job *job, const Excess *excesses, Suspects *suspects)
+static void drop_noise(const Work *work, const Excess *excesses, Suspects *suspects)
 {
+    const Job *job = work->job;
     int64_t least = step_share(job, NAMED_SHARE * MOST_SHARE);
     bool *is_suspect = NEW(bool, job->ranks.count);
     VEC_EACH (suspect, *suspects)
@@ -292,7 +293,11 @@ static void drop_noise(const Job *job, const Excess *excesses, Suspects *suspect
         bool repeats =
             suspect_steps_shown(suspect, job->step_ids.count) > 1 || suspect->like_stages.count;
         bool is_steady = suspect->kind == TIME_COMPUTE && excesses[suspect->culprit.rank].is_steady;
-        suspect->may_be_noise = suspect->kind == TIME_COMPUTE && !repeats && !is_steady;
+        /* The scheduler can take a CPU away for a few milliseconds. */
+        suspect->may_be_noise =
+            !repeats && !is_steady &&
+            (suspect->kind == TIME_COMPUTE ||
+             (peak_of(suspect, job->step_ids.count) < SPREADS * LEAST_PAUSE && !work->launches_slowly[suspect->culprit.rank]));
         if (suspect->bound < least ||
             (!repeats && !is_steady &&
              suspect->bound < LIKE_FACTOR * LIKE_FACTOR * noise[suspect->kind]))
@@ -367,7 +372,7 @@ void suspects_of_work(const Work *work, const Excess *over_peers, Suspects *susp
     Excess *over_stages = excess_over_stages(work);
     add_suspects((Level){.work = work, .excesses = over_stages, .of_stages = true}, suspects);
     free(over_stages);
-    drop_noise(job, over_peers, suspects);
+    drop_noise(work, over_peers, suspects);
     VEC_EACH (suspect, *suspects)
         suspect_explain(work, suspect);
     suspects_compact(suspects);

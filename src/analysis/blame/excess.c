@@ -162,9 +162,7 @@ static bool has_slow_host(const Work *work, const Normal *normal)
     return normal->example != NONE && work->launches_slowly[normal->example];
 }
 
-/* Stages differ by design, so that the first and last must not make the rest look slow: the usual
- * stage is the middle one. NONE if no stage has the step. */
-static uint32_t middle_stage(const Work *work, size_t slot, TimeKind kind)
+uint32_t middle_stage(const Work *work, size_t slot, TimeKind kind)
 {
     SortKey *order = NEW(SortKey, work->job->stage_count);
     size_t count = 0;

@@ -1,5 +1,6 @@
 /* What it means to make a suspect normal. */
 #include "analysis/blame/suspect.h"
+#include "analysis/blame/thresholds.h"
 #include "analysis/sync/clocks.h"
 #include "analysis/sync/sync.h"
 
@@ -49,44 +50,62 @@ static void release_holds(const Job *job, uint32_t rank, uint32_t normal_rank, F
     }
 }
 
-/* The length to which the longest legs must be cut so that `amount` comes off them. */
-static float level_for(const Normal *normal, TimeKind kind, int64_t amount)
+static SortKey *legs_by_length(const Normal *normal, TimeKind kind)
 {
-    int64_t *lengths = NEW(int64_t, normal->leg_count);
+    SortKey *order = NEW(SortKey, normal->leg_count);
     for (size_t leg = 0; leg < normal->leg_count; leg++)
-        lengths[leg] = (int64_t)normal->legs[leg].of[kind];
-    sort_records(lengths, normal->leg_count, sizeof *lengths, 0);
-    int64_t left = -amount;
-    int64_t level = 0;
-    for (size_t cut = 1; cut <= normal->leg_count; cut++) {
-        left += lengths[normal->leg_count - cut];
-        level = left / (int64_t)cut;
-        if (cut == normal->leg_count || level >= lengths[normal->leg_count - cut - 1])
-            break;
-    }
-    free(lengths);
-    return (float)max64(0, level);
+        order[leg] = (SortKey){(int64_t)normal->legs[leg].of[kind], leg};
+    sort_keys(order, normal->leg_count);
+    return order;
 }
 
-/* A stage's extra work, such as the output layer, lies in its longest legs. In an interleaved
- * pipeline only one chunk has it, and taking a little off every leg would leave that chunk slow. */
+/* A stage's extra work, such as the output layer, lies in the legs that the usual stage does not
+ * have. In an interleaved pipeline only one chunk has them, and taking a little off every leg would
+ * leave that chunk slow. Gives each leg's part of `amount`, for the caller to free. */
+static float *place_excess(const Normal *own, const Normal *usual, TimeKind kind, int64_t amount)
+{
+    SortKey *legs = legs_by_length(own, kind);
+    SortKey *others = legs_by_length(usual, kind);
+    size_t odd = 0;
+    for (size_t i = 0, other = 0; i < own->leg_count; i++) {
+        int64_t margin = rounded((double)legs[i].key * COMPUTE_MARGIN * LIKE_FACTOR);
+        while (other < usual->leg_count && others[other].key < legs[i].key - margin)
+            other++;
+        if (other < usual->leg_count && others[other].key <= legs[i].key + margin)
+            other++;
+        else
+            legs[odd++] = legs[i];
+    }
+    int64_t total = 1;
+    for (size_t i = 0; i < odd; i++)
+        total += legs[i].key;
+    float *gains = NEW(float, own->leg_count);
+    for (size_t i = 0; i < odd; i++)
+        gains[legs[i].index] = (float)((double)legs[i].key * fmin(1, ratio_of(amount, total)));
+    free(legs);
+    free(others);
+    return gains;
+}
+
 static void fix_stage(const Work *work, const Suspect *suspect, size_t stage, size_t slot, Fix *fix)
 {
     const Job *job = work->job;
     TimeKind kind = suspect->kind;
     const Normal *normal = stage_normal(work, stage, slot);
     int64_t amount = stage_excess(work, stage, slot, kind);
-    float level = level_for(normal, kind, amount);
-    float *gains = NEW(float, normal->leg_count);
-    for (size_t leg = 0; leg < normal->leg_count; leg++)
-        gains[leg] = fmaxf(0, normal->legs[leg].of[kind] - level);
+    if (!amount)
+        return;
+    float *gains =
+        place_excess(normal, stage_normal(work, middle_stage(work, slot, kind), slot), kind, amount);
     VEC_EACH (rank, suspect->like_stages) {
         if (job->ranks.items[*rank].stage != stage)
             continue;
-        if (legs_align(work, *rank, slot))
+        /* A slow host's jitter grows with it, so each rank loses a share of its own idle time. */
+        if (kind == TIME_COMPUTE && legs_align(work, *rank, slot))
             fix_legs(work, *rank, slot, gains, fix);
         else
-            fix_in_proportion(work, *rank, slot, kind, amount, fix);
+            fix_in_proportion(work, *rank, slot, kind,
+                              rounded((double)amount * ratio_of(work_cell(work, *rank, slot)->of[kind], normal->of[kind].usual)), fix);
     }
     free(gains);
 }

@@ -99,7 +99,7 @@ static void judge_likeness(Network *network, const SortKey *order, size_t count)
         Judgement judgement = {
             .usual = is_slower(route, usual, SLOW_FACTOR) ? usual : UNKNOWN,
             .is_proven = job_op_group(job, op)->role != ROLE_DP ||
-                         is_slower(route, usual, LIKE_FACTOR * LIKE_FACTOR) ||
+                         is_slower(route, usual, count > 2 ? LIKE_FACTOR : LIKE_FACTOR * LIKE_FACTOR) ||
                          is_slower(route, in_stage[job->ranks.items[op.rank].stage], SLOW_FACTOR)};
         judgement = count == 1 ? judge_alone(job, route) : judgement;
         judgement.is_proven &= !job_site(job, op)->uneven;
@@ -161,8 +161,21 @@ static void judge_links(Network *network, LinkUses *links)
     double least = (double)step_share(job, CANDIDATE_SHARE) * (double)job->step_ids.count;
     size_t kept = 0;
     double *worst = NEW(double, job->groups.count);
-    VEC_EACH (use, *links)
+    /* An RDMA time includes the wait for the ring. One slow link inside a host explains those. */
+    struct {
+        size_t all, slow;
+    } *inner = xcalloc(job->groups.count, sizeof *inner);
+    VEC_EACH (use, *links) {
+        inner[use->group].all += use->link != LINK_RDMA;
+        inner[use->group].slow += use->link != LINK_RDMA && link_is_slow(use);
+    }
+    VEC_EACH (use, *links) {
+        size_t slow = inner[use->group].slow;
+        if (use->link == LINK_RDMA && slow && slow <= 2 && slow < inner[use->group].all)
+            use->usual = NAN;
         worst[use->group] = fmax(worst[use->group], slowness(use));
+    }
+    free(inner);
     VEC_EACH (use, *links) {
         const Group *group = &job->groups.items[use->group];
         /* A member that is not seen may have been late, which holds the ring up too. */

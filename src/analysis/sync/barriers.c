@@ -10,7 +10,7 @@
 
 /* Shares of the longest pause: ends this close are one moment, and a rank that stays idle must have
  * arrived this shortly before that moment to have caused it. */
-enum { END_PARTS = 20, ARRIVAL_PARTS = 10 };
+enum { END_PARTS = 30, ARRIVAL_PARTS = 10 };
 
 typedef struct {
     int64_t order; /* longest first */

@@ -57,6 +57,9 @@ static bool route_key(const Job *job, const uint32_t *host_spans, const Match *m
                       .group = group,
                       .first_rank = (uint32_t)min64(first.rank, last.rank),
                       .last_rank = (uint32_t)max64(first.rank, last.rank)};
+    /* Of ops that name no peer, a missing stage makes its neighbours look like a pair. */
+    if (pair && op->peer < 0 && job->groups.items[group].presence == MEMBERS_MISSING)
+        return false;
     return host_spans[group] && (bytes > 0 || pair) &&
            (kind != COMM_ALL_TO_ALL || op->bytes == job_op(job, last)->bytes);
 }
