@@ -76,10 +76,12 @@ static void damage_never_clears_a_job_or_names_an_innocent(void **state)
             verdict_headline(workspace->job, workspace->verdict, &log);
             for (size_t row = 1; row < workspace->verdict->stragglers.count; row++) {
                 text_add(&log, "\n    ");
-                straggler_headline(workspace->job, &workspace->verdict->stragglers.items[row], &log);
+                straggler_headline(workspace->job, &workspace->verdict->stragglers.items[row],
+                                   &log);
             }
             printf("%s%s\n", demo_command(&options), log.bytes);
-            if (getenv("KEEP")) system(textf("cp -r %s /dev/shm/k%d", job, (int)options.seed));
+            if (getenv("KEEP"))
+                system(textf("cp -r %s /dev/shm/k%d", job, (int)options.seed));
         }
         text_free(&log);
         close_capture(workspace);
@@ -115,9 +117,10 @@ static void harm_to_the_culprit_alone_changes_nothing(void **state)
 {
     (void)state;
     static const Damage harms[] = {
-        DAMAGE_NO_MARKERS,    DAMAGE_NULL_STEP_IDS,  DAMAGE_SHIFTED_STEP_IDS, DAMAGE_REPEATED_STEP_IDS,
-        DAMAGE_EMPTY_MARKERS, DAMAGE_NO_LAST_STEP,   DAMAGE_NO_FIRST_STEP,    DAMAGE_NO_LAUNCHES,
-        DAMAGE_NO_METADATA,   DAMAGE_NO_GROUP_NAMES, DAMAGE_SHIFTED_COUNTERS};
+        DAMAGE_NO_MARKERS,        DAMAGE_NULL_STEP_IDS,   DAMAGE_SHIFTED_STEP_IDS,
+        DAMAGE_REPEATED_STEP_IDS, DAMAGE_EMPTY_MARKERS,   DAMAGE_NO_LAST_STEP,
+        DAMAGE_NO_FIRST_STEP,     DAMAGE_NO_LAUNCHES,     DAMAGE_NO_METADATA,
+        DAMAGE_NO_GROUP_NAMES,    DAMAGE_SHIFTED_COUNTERS};
     for (size_t i = 0; i < COUNT_OF(harms); i++) {
         SimTruth truth;
         const char *job = slow_device_job(&truth);
@@ -133,8 +136,10 @@ static void harm_to_all_ranks_leaves_the_culprit(void **state)
     static const struct {
         Damage harm;
         int steps;
-    } cases[] = {{DAMAGE_NO_MARKERS, 3},        {DAMAGE_EMPTY_MARKERS, 3},
-                 {DAMAGE_NULL_STEP_IDS, 1},     {DAMAGE_REPEATED_STEP_IDS, 1},
+    } cases[] = {{DAMAGE_NO_MARKERS, 3},
+                 {DAMAGE_EMPTY_MARKERS, 3},
+                 {DAMAGE_NULL_STEP_IDS, 1},
+                 {DAMAGE_REPEATED_STEP_IDS, 1},
                  {DAMAGE_NO_GROUP_NAMES, 1}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SimTruth truth;

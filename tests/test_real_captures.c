@@ -197,8 +197,7 @@ static void path_gaps_and_calls_add_up(void **state)
 
 int main(void)
 {
-    captures = getenv("RANKSCOPE_CAPTURES") ? getenv("RANKSCOPE_CAPTURES")
-                                            : PROJECT_FOLDER "/../shared/captures";
+    captures = real_captures();
     level0 = textf("%s/alexnet-level0", captures);
     level1 = textf("%s/alexnet-level1", captures);
     qwen = textf("%s/qwen-pp2-dp2", captures);

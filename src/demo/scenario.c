@@ -241,7 +241,8 @@ static int64_t own_delay_ns(const Scenario *scenario, size_t index)
     for (size_t call = 0; call < late->program->calls.count; call++) {
         if (!late->steps->calls[call].device.end)
             continue;
-        int64_t delay = late->steps->calls[call].device.start - timely->steps->calls[call].device.start;
+        int64_t delay =
+            late->steps->calls[call].device.start - timely->steps->calls[call].device.start;
         least = min64(least, delay);
         growth = max64(growth, max64(delay, delay - least));
     }
@@ -271,9 +272,10 @@ SimTruth sim_measure_truth(const Scenario *scenario)
         if (scenario->fault_count > 1) {
             culprit->alone_ns = llround(period_ns(with_only(scenario, fault)) - healthy_ns);
             culprit->saving_ns = llround(actual_ns - period_ns(without(scenario, i)));
-            culprit->is_hidden = !strcmp(culprit->cause, "host") &&
-                                 own_delay_ns(scenario, i) * HIDDEN_PARTS <
-                                     truth.step_ns / (scenario->options.serving ? scenario->options.steps : 1);
+            culprit->is_hidden =
+                !strcmp(culprit->cause, "host") &&
+                own_delay_ns(scenario, i) * HIDDEN_PARTS <
+                    truth.step_ns / (scenario->options.serving ? scenario->options.steps : 1);
         }
     }
     return truth;

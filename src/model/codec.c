@@ -107,6 +107,7 @@ static void code_observations(Codec codec, Observations *all)
         code_string(&codec, &observation->subject);
         code_string(&codec, &observation->summary);
         code_string(&codec, &observation->advice);
+        code_string(&codec, &observation->stall);
     }
     id_map_free(&codec.strings);
 }

@@ -31,6 +31,9 @@ typedef struct {
     Str summary, advice;
     Saving saving;
     bool has_ops; /* it cites some */
+    /* Of a stall: what causes it, or 0; and its gaps of a millisecond or more. */
+    Str stall;
+    int64_t long_gaps, longest_gap;
 } Observation;
 
 typedef struct {

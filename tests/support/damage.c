@@ -10,8 +10,8 @@
     "DELETE FROM STEP_TIME WHERE startNs " test ";"
 
 /* Not every simulated job has these. */
-#define ADD_TABLES \
-    "CREATE TABLE IF NOT EXISTS STEP_TIME(id, startNs, endNs);" \
+#define ADD_TABLES                                                                                 \
+    "CREATE TABLE IF NOT EXISTS STEP_TIME(id, startNs, endNs);"                                    \
     "CREATE TABLE IF NOT EXISTS GC_RECORD(startNs, endNs, globalTid);"
 
 static const struct {

@@ -170,3 +170,9 @@ void close_capture(Workspace *workspace)
     workspace_free(workspace);
     free(workspace);
 }
+
+const char *real_captures(void)
+{
+    const char *given = getenv("RANKSCOPE_CAPTURES");
+    return given ? given : PROJECT_FOLDER "/../shared/captures";
+}

@@ -42,6 +42,9 @@ const char *simulate(SimOptions options, SimTruth *truth);
 const char *rank_folder(const char *job, int rank);
 const char *rank_database(const char *job, int rank);
 
+/* The folder of real captures, which may be absent: $RANKSCOPE_CAPTURES, or ../shared/captures. */
+const char *real_captures(void);
+
 /* Loads and analyses a path with no cache. */
 Workspace *open_capture(const char *path);
 void close_capture(Workspace *workspace);

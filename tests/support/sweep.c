@@ -192,7 +192,8 @@ static bool is_right(const Answer *answer, const SimOptions *options, const SimT
     if (!truth->culprit_count)
         return !answer->rows.count;
     /* Level0 records no links, so the best answer is the group that holds the slow one. */
-    bool by_group = options->fault == FAULT_SLOW_LINK && !options->level && answer->rows.count == 1 &&
+    bool by_group = options->fault == FAULT_SLOW_LINK && !options->level &&
+                    answer->rows.count == 1 &&
                     !strcmp(answer->rows.items->cause, truth->culprits->cause);
     VEC_EACH (row, answer->rows)
         for (size_t i = 0; !by_group && i < row->ranks->count; i++)

@@ -85,7 +85,19 @@ static bool is_harmless(const Job *job, const Suspect *suspect, int64_t largest)
             suspect->stake * SPREADS < largest);
 }
 
-static void keep_culprits(const Work *work, Suspects *suspects)
+/* A small excess that shows once may be chance, so that it neither accuses nor clears. */
+static void doubt_one_off(const Job *job, const Suspect *suspect, Verdict *verdict)
+{
+    if (suspect->may_be_noise && suspect->like_peers.count && !verdict->doubts.count &&
+        suspect->culprit.saving_alone >= step_share(job, NAMED_SHARE))
+        VEC_PUSH(verdict->doubts,
+                 intern_format(
+                     "Rank %d costs %s, but that may be chance. Capture more steps.",
+                     job->ranks.items[suspect->culprit.rank].id,
+                     percent_text(ratio_of(suspect->culprit.saving_alone, job->step_time)).text));
+}
+
+static void keep_culprits(const Work *work, Suspects *suspects, Verdict *verdict)
 {
     for (size_t before = 0; suspects->count && suspects->count != before;) {
         before = suspects->count;
@@ -93,9 +105,12 @@ static void keep_culprits(const Work *work, Suspects *suspects)
         int64_t largest = 0;
         VEC_EACH (suspect, *suspects)
             largest = max64(largest, suspect->stake);
-        VEC_EACH (suspect, *suspects)
-            if (is_harmless(work->job, suspect, largest))
+        VEC_EACH (suspect, *suspects) {
+            if (is_harmless(work->job, suspect, largest)) {
+                doubt_one_off(work->job, suspect, verdict);
                 suspect_free(suspect);
+            }
+        }
         suspects_compact(suspects);
     }
 }
@@ -240,7 +255,7 @@ static int64_t find_stragglers(const Work *work, const Excess *over_peers, Verdi
     suspects_of_work(work, over_peers, &suspects);
     suspects_of_uneven_work(work, &suspects);
     suspect_of_network(job, &suspects, doubtful.matches);
-    keep_culprits(work, &suspects);
+    keep_culprits(work, &suspects, verdict);
     int64_t explained = 0;
     VEC_EACH (suspect, suspects)
         explained += suspect->culprit.saving;

@@ -111,7 +111,8 @@ static bool act_together(const Level *level, const Indices *ranks, TimeKind kind
         largest = max64(largest, level->excesses[*rank].amount[kind]);
         all_launch_slowly &= level->work->launches_slowly[*rank];
     }
-    return kind == TIME_COMPUTE || all_launch_slowly || (double)largest >= MOST_SHARE * (double)joint;
+    return kind == TIME_COMPUTE || all_launch_slowly ||
+           (double)largest >= MOST_SHARE * (double)joint;
 }
 
 /* A unit is suspect as a whole if one member stands out and every other leans the same way. */
@@ -237,7 +238,8 @@ static Indices find_turns(const Job *job, const Suspects *suspects, TimeKind kin
 }
 
 /* Pauses that move from rank to rank are one fault. All of them count towards its cost, but only
- * long ones that lead a step are named: the rest may be noise. Compute that moves is left to uneven.c.
+ * long ones that lead a step are named: the rest may be noise. Compute that moves is left to
+ * uneven.c.
  */
 static void join_wanderers(const Job *job, Suspects *suspects, TimeKind kind)
 {
@@ -294,10 +296,10 @@ static void drop_noise(const Work *work, const Excess *excesses, Suspects *suspe
             suspect_steps_shown(suspect, job->step_ids.count) > 1 || suspect->like_stages.count;
         bool is_steady = suspect->kind == TIME_COMPUTE && excesses[suspect->culprit.rank].is_steady;
         /* The scheduler can take a CPU away for a few milliseconds. */
-        suspect->may_be_noise =
-            !repeats && !is_steady &&
-            (suspect->kind == TIME_COMPUTE ||
-             (peak_of(suspect, job->step_ids.count) < SPREADS * LEAST_PAUSE && !work->launches_slowly[suspect->culprit.rank]));
+        suspect->may_be_noise = !repeats && !is_steady &&
+                                (suspect->kind == TIME_COMPUTE ||
+                                 (peak_of(suspect, job->step_ids.count) < SPREADS * LEAST_PAUSE &&
+                                  !work->launches_slowly[suspect->culprit.rank]));
         if (suspect->bound < least ||
             (!repeats && !is_steady &&
              suspect->bound < LIKE_FACTOR * LIKE_FACTOR * noise[suspect->kind]))

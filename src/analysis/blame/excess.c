@@ -48,8 +48,8 @@ static Parts cut_into_parts(const Work *work, const Indices *stage)
     for (size_t part = 0; part < count; part++) {
         for (size_t i = 0; i < stage->count; i++)
             if (rank_has_kernels(&work->job->ranks.items[stage->items[i]]))
-            VEC_PUSH(readings, (Reading){work->job->ranks.items[stage->items[i]].host,
-                                         rounded(parts.of[i * count + part])});
+                VEC_PUSH(readings, (Reading){work->job->ranks.items[stage->items[i]].host,
+                                             rounded(parts.of[i * count + part])});
         parts.usual[part] = (double)max64(0, baseline_of(&readings).usual);
     }
     VEC_FREE(readings);
@@ -142,7 +142,8 @@ static void compare_stage(void *context, size_t index)
             excess->amount[TIME_IDLE] > (computes_more ? compute : 0) ? TIME_IDLE : TIME_COMPUTE;
         excess->stands_out = computes_more || excess->amount[TIME_IDLE];
         excess->leans[TIME_COMPUTE] = compute > margin / 2;
-        excess->leans[TIME_IDLE] = excess->amount[TIME_IDLE] || work->launches_slowly[stage->items[i]];
+        excess->leans[TIME_IDLE] =
+            excess->amount[TIME_IDLE] || work->launches_slowly[stage->items[i]];
     }
     VEC_FREE(amounts);
     VEC_FREE(errors);
@@ -211,7 +212,9 @@ static Excess compare_with_stages(const Work *work, size_t stage)
     excess.leans[TIME_COMPUTE] =
         ratio_of(excess.amount[TIME_COMPUTE], excess.usual_compute) > COMPUTE_MARGIN;
     excess.leans[TIME_IDLE] =
-        excess.amount[TIME_IDLE] > max64(has_slow_host(work, stage_normal(work, stage, 0)) ? 0 : usual_idle, step_share(job, NAMED_SHARE)) &&
+        excess.amount[TIME_IDLE] >
+            max64(has_slow_host(work, stage_normal(work, stage, 0)) ? 0 : usual_idle,
+                  step_share(job, NAMED_SHARE)) &&
         job->matched_share >= 1 - NAMED_SHARE;
     excess.kind = excess.amount[TIME_IDLE] > excess.amount[TIME_COMPUTE] && excess.leans[TIME_IDLE]
                       ? TIME_IDLE

@@ -95,8 +95,8 @@ static void fix_stage(const Work *work, const Suspect *suspect, size_t stage, si
     int64_t amount = stage_excess(work, stage, slot, kind);
     if (!amount)
         return;
-    float *gains =
-        place_excess(normal, stage_normal(work, middle_stage(work, slot, kind), slot), kind, amount);
+    float *gains = place_excess(normal, stage_normal(work, middle_stage(work, slot, kind), slot),
+                                kind, amount);
     VEC_EACH (rank, suspect->like_stages) {
         if (job->ranks.items[*rank].stage != stage)
             continue;
@@ -104,8 +104,11 @@ static void fix_stage(const Work *work, const Suspect *suspect, size_t stage, si
         if (kind == TIME_COMPUTE && legs_align(work, *rank, slot))
             fix_legs(work, *rank, slot, gains, fix);
         else
-            fix_in_proportion(work, *rank, slot, kind,
-                              rounded((double)amount * ratio_of(work_cell(work, *rank, slot)->of[kind], normal->of[kind].usual)), fix);
+            fix_in_proportion(
+                work, *rank, slot, kind,
+                rounded((double)amount *
+                        ratio_of(work_cell(work, *rank, slot)->of[kind], normal->of[kind].usual)),
+                fix);
     }
     free(gains);
 }
@@ -120,7 +123,8 @@ void suspect_fix(const Work *work, const Suspect *suspect, Fix *fix)
                 fix_like_peers(work, *rank, slot, fix);
         uint32_t example = rank_normal(work, *rank, 0)->example;
         if (example != NONE)
-            (suspect->kind == TIME_COMPUTE ? fix_message_sizes : release_holds)(job, *rank, example, fix);
+            (suspect->kind == TIME_COMPUTE ? fix_message_sizes : release_holds)(job, *rank, example,
+                                                                                fix);
     }
     for (size_t stage = 0; suspect->like_stages.count && stage < job->stage_count; stage++)
         for (size_t slot = 0; slot < work->slots; slot++)

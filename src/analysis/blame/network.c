@@ -98,9 +98,10 @@ static void judge_likeness(Network *network, const SortKey *order, size_t count)
         OpRef op = route_op(job, route);
         Judgement judgement = {
             .usual = is_slower(route, usual, SLOW_FACTOR) ? usual : UNKNOWN,
-            .is_proven = job_op_group(job, op)->role != ROLE_DP ||
-                         is_slower(route, usual, count > 2 ? LIKE_FACTOR : LIKE_FACTOR * LIKE_FACTOR) ||
-                         is_slower(route, in_stage[job->ranks.items[op.rank].stage], SLOW_FACTOR)};
+            .is_proven =
+                job_op_group(job, op)->role != ROLE_DP ||
+                is_slower(route, usual, count > 2 ? LIKE_FACTOR : LIKE_FACTOR * LIKE_FACTOR) ||
+                is_slower(route, in_stage[job->ranks.items[op.rank].stage], SLOW_FACTOR)};
         judgement = count == 1 ? judge_alone(job, route) : judgement;
         judgement.is_proven &= !job_site(job, op)->uneven;
         network->judgements[order[i].index] = judgement;
@@ -179,8 +180,9 @@ static void judge_links(Network *network, LinkUses *links)
     VEC_EACH (use, *links) {
         const Group *group = &job->groups.items[use->group];
         /* A member that is not seen may have been late, which holds the ring up too. */
-        if (!link_is_slow(use) || (slowness(use) < LIKE_FACTOR * LIKE_FACTOR &&
-            (group->presence != MEMBERS_LOADED || group_has_losses(job, group))))
+        if (!link_is_slow(use) ||
+            (slowness(use) < LIKE_FACTOR * LIKE_FACTOR &&
+             (group->presence != MEMBERS_LOADED || group_has_losses(job, group))))
             continue;
         if (slowness(use) - 1 < MOST_SHARE * (worst[use->group] - 1) ||
             (double)(use->time - use->early) - (double)use->bytes / use->usual < least)

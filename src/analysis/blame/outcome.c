@@ -90,7 +90,8 @@ static void doubt_data(const Job *job, Names *doubts)
 }
 
 /* Without steps, a rank whose first op comes late may have been slow, or only slow to start
- * recording. The profiler's own start tells, if it was late too. With steps, the other steps tell. */
+ * recording. The profiler's own start tells, if it was late too. With steps, the other steps tell.
+ */
 static void note_late_start(const Job *job, Verdict *verdict)
 {
     const Rank *rank = &job->ranks.items[job->left_out.starter];
@@ -162,7 +163,8 @@ static void note_window(const Job *job, Verdict *verdict)
 /* A host that is late for a barrier leaves all devices idle alike. */
 static void note_barriers(const Job *job, Verdict *verdict)
 {
-    int64_t least = known(job->step_ids.items[0]) ? step_share(job, ROUGH_SHARE) : LEAST_PAUSE * LIKE_FACTOR;
+    int64_t least =
+        known(job->step_ids.items[0]) ? step_share(job, ROUGH_SHARE) : LEAST_PAUSE * LIKE_FACTOR;
     int64_t hidden = 0;
     int64_t rest = 0;
     VEC_EACH (barrier, job->barriers) {
@@ -270,8 +272,10 @@ void outcome_find(const Work *work, const Excess *over_peers, int64_t unproven, 
             "is slow.",
             duration_text(unproven).text);
     }
-    if (!routes_have_likes(job) && !job_has(job, HAS_COMM_TASKS) && job->routes.count && !verdict->doubts.count)
-        ADD(verdict->remarks, "No group has a like one and no link was recorded, so only a very slow link would show. Level1 records links.");
+    if (!routes_have_likes(job) && !job_has(job, HAS_COMM_TASKS) && job->routes.count &&
+        !verdict->doubts.count)
+        ADD(verdict->remarks, "No group has a like one and no link was recorded, so only a very "
+                              "slow link would show. Level1 records links.");
     note_window(job, verdict);
     note_barriers(job, verdict);
     doubt_launches(work, verdict);

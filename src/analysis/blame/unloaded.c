@@ -171,7 +171,7 @@ void suspect_unloaded(const Job *job, int64_t explained, Suspects *suspects, Ver
               job->ranks.items[waiter.rank].id, duration_text(waiter.all).text);
     if (waiter.awaited >= 0)
         text_addf(&doubt, ", by way of rank %d", waiter.awaited);
-    text_add(&doubt, job_has(job, HAS_COMM_TASKS)
+    text_add(&doubt, job_has(job, HAS_COMM_TASKS) || !job_has(job, HAS_OPS)
                          ? ". Add all ranks."
                          : ". Add all ranks, or capture at Level1 to name it.");
     VEC_PUSH(verdict->doubts, text_finish(&doubt));

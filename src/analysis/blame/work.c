@@ -108,7 +108,8 @@ static void find_normal(void *context, size_t index)
     Readings readings = {0};
     for (TimeKind kind = 0; kind < TIME_KINDS; kind++) {
         VEC_EACH (rank, *stage)
-            if (is_known(work_cell(work, *rank, slot), kind) && !work_cell(work, *rank, slot)->lacks_kernels)
+            if (is_known(work_cell(work, *rank, slot), kind) &&
+                !work_cell(work, *rank, slot)->lacks_kernels)
                 VEC_PUSH(readings, (Reading){job->ranks.items[*rank].host,
                                              work_cell(work, *rank, slot)->of[kind]});
         normal->of[kind] = baseline_of(&readings);
@@ -154,7 +155,7 @@ Work work_measure(const Job *job)
                  .cells = NEW(Cell, job->ranks.count * slots),
                  .normals = NEW(Normal, job->stage_count * slots),
                  .legs = NEW(Leg, job->op_count + job->ranks.count * slots),
-.launches_slowly = find_slow_launchers(job)};
+                 .launches_slowly = find_slow_launchers(job)};
     parallel_for(job->ranks.count, measure_rank, &work);
     parallel_for(job->stage_count * slots, find_normal, &work);
     return work;

@@ -35,7 +35,7 @@ typedef struct {
     size_t slots;
     Cell *cells;
     Normal *normals;
-    Leg *legs; /* of all cells */
+    Leg *legs;             /* of all cells */
     bool *launches_slowly; /* per rank */
 } Work;
 
@@ -61,11 +61,13 @@ static inline const Normal *rank_normal(const Work *work, uint32_t rank, size_t 
 static inline bool legs_align(const Work *work, uint32_t rank, size_t slot)
 {
     const Cell *cell = work_cell(work, rank, slot);
-    return cell->idle_known && !cell->lacks_kernels && cell->leg_count == rank_normal(work, rank, slot)->leg_count;
+    return cell->idle_known && !cell->lacks_kernels &&
+           cell->leg_count == rank_normal(work, rank, slot)->leg_count;
 }
 
-/* A rank's time of one kind above its stage's usual; 0 where that is unknown. Idle time counts only as far
- * as the whole work is above the usual too: a rank that computes less has more time to idle. */
+/* A rank's time of one kind above its stage's usual; 0 where that is unknown. Idle time counts only
+ * as far as the whole work is above the usual too: a rank that computes less has more time to idle.
+ */
 int64_t cell_excess(const Work *work, uint32_t rank, size_t slot, TimeKind kind);
 
 /* Takes `gains`, one for each leg, off a rank's work in a step. */

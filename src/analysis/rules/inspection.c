@@ -134,7 +134,8 @@ void report(Inspection *inspection, Draft *draft, Str subject, Str summary, cons
                           subject, summary,
                           line ? intern_format("%s The costliest is at %s.", advice, str_text(line))
                                : intern(advice),
-                          draft->saving, draft->count > 0});
+                          draft->saving, draft->count > 0, draft->stall, draft->long_gaps,
+                          draft->largest});
     if (inspection->evidence) {
         indices_sort(&draft->ops);
         VEC_PUSH(*inspection->evidence, (Evidence){inspection->rule, subject, draft->ops});
@@ -168,6 +169,7 @@ static void bill_gap(void *context, const Gap *gap)
     int64_t amount = min64((int64_t)gap->explained, gap->end - gap->start);
     add_saving(draft, gap->end - 1, amount, WORK_IDLE);
     draft->saving.estimated = true;
+    draft->long_gaps += amount >= MILLISECOND;
     cite(inspection, draft, amount, gap->next, gap->call);
 }
 

@@ -7,10 +7,12 @@
 
 typedef struct {
     Saving saving;
-    size_t smallest; /* of the placed savings */
-    int64_t count;   /* of what was billed */
-    int64_t largest; /* the largest amount billed, and its op and call, or NONE */
+    size_t smallest;   /* of the placed savings */
+    int64_t count;     /* of what was billed */
+    int64_t long_gaps; /* those of a millisecond or more */
+    int64_t largest;   /* the largest amount billed, and its op and call, or NONE */
     uint32_t op, call;
+    Str stall;   /* what leaves the device idle, or 0 */
     Indices ops; /* kept only when evidence is wanted */
 } Draft;
 

@@ -88,6 +88,21 @@ static void note_stalls(Survey *survey, const Rank *rank, const Saving *saving)
     }
 }
 
+/* One rank's figures say little of a stall that moves from rank to rank. */
+static Str wandering_summary(const Claim *claim)
+{
+    int64_t gaps = 0;
+    int64_t longest = 0;
+    VEC_EACH (sighting, claim->sightings) {
+        gaps += sighting->observation->long_gaps;
+        longest = max64(longest, sighting->observation->longest_gap);
+    }
+    return intern_format(
+        "%s idles one device after another: %lld gaps on %zu ranks, the longest %s",
+        str_text(claim->sightings.items->observation->stall), (long long)gaps,
+        claim->sightings.count, duration_text(longest).text);
+}
+
 /* Ranks with a small fraction of the worst rank's amount have the ordinary level of it. */
 static void submit_merged(Survey *survey, Claim *claim)
 {
@@ -125,7 +140,11 @@ static void submit_merged(Survey *survey, Claim *claim)
         amount += sighting->observation->saving.total / max64(1, steps);
     bool wanders = false;
     VEC_EACH (straggler, survey->verdict->stragglers)
-        wanders |= straggler->pattern == PATTERN_WANDERING;
+        wanders |= straggler->pattern == PATTERN_WANDERING && straggler->cause == CAUSE_HOST &&
+                   rank_list_has(&straggler->ranks, job->ranks.items[worst.rank].id);
+    if (wanders && worst.observation->stall && claim->sightings.count > 1 &&
+        worst.observation->longest_gap >= MILLISECOND)
+        claim->finding.summary = wandering_summary(claim);
     claim_submit(survey, claim, rule->stall ? CAUSE_HOST : CAUSE_UNKNOWN,
                  wanders ? amount : saving->total / max64(1, steps));
 }

@@ -16,6 +16,7 @@ static void report_stall(Inspection *inspection, GapCause cause, const char *wha
     Draft *draft = &inspection->gaps[cause];
     if (!draft->count)
         return;
+    draft->stall = intern(what);
     report(inspection, draft, 0,
            intern_format("%s idles the device %s a step: %s, the longest %s", what,
                          per_step(inspection, draft->saving.total).text,

@@ -317,7 +317,10 @@ static void exposed_communication(Survey *survey)
     for (uint32_t i = 0; i < job->matches.count; i++) {
         const Match *match = &job->matches.items[i];
         GroupRole role = job_op_group(job, *match_members(job, match))->role;
-        int64_t billed = claim_transfer(survey, &claims[role], i, (double)match->transfer);
+        /* What a slow link adds is billed to it in the verdict. */
+        const float *slow = survey->verdict->slow_transfers;
+        int64_t billed = claim_transfer(survey, &claims[role], i,
+                                        (double)match->transfer - (slow ? (double)slow[i] : 0));
         exposed[role] += min64(billed, max64(0, first_op(job, i)->exposed)) * match->count;
         claim_members(survey, &claims[role], match);
     }

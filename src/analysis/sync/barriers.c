@@ -49,7 +49,8 @@ static bool find_arrival(const Finder *finder, uint32_t index, Arrival *arrival)
     for (size_t at = after - min_size(after, 2); at < after; at++) {
         const Pause *pause = &rank->digest->pauses.items[at];
         bool stays = pause->end > release + slack + length / END_PARTS;
-        bool same_place = rank->stage != seeder->stage || pause->next == seed->next || !rank_has_kernels(rank);
+        bool same_place =
+            rank->stage != seeder->stage || pause->next == seed->next || !rank_has_kernels(rank);
         if (pause->end >= release - slack - length / END_PARTS && same_place &&
             (stays ? pause->start > release - length / ARRIVAL_PARTS
                    : job->barrier_of[rank->first_pause + at] == NONE)) {

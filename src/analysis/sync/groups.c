@@ -45,7 +45,8 @@ static uint64_t key_of(Finder *finder, const Membership *membership)
     if (membership->unnamed)
         return finder->tags[tag].seen && !finder->tags[tag].ambiguous ? finder->tags[tag].key
                                                                       : membership->key;
-    finder->tags[tag].ambiguous |= finder->tags[tag].seen && finder->tags[tag].key != membership->key;
+    finder->tags[tag].ambiguous |=
+        finder->tags[tag].seen && finder->tags[tag].key != membership->key;
     finder->tags[tag].seen = true;
     return finder->tags[tag].key = membership->key;
 }

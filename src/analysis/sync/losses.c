@@ -26,6 +26,9 @@ static size_t expected_members(const Job *job, const Match *match)
         return 1;
     if (!is_point_to_point(job_site(job, own)->kind))
         return group->loaded.count;
+    /* Ranks of one stage do not send to each other, although they may share the world group. */
+    if (!match->paired && group->role == ROLE_WORLD && job->stage_count == 1)
+        return 1;
     int32_t peer = op_peer(job, own);
     bool is_loaded = peer < 0 ? group->loaded.count > 1 && group->presence != MEMBERS_MISSING
                               : job_find_rank(job, peer) != NONE;

@@ -6,7 +6,8 @@
 
 Fix fix_new(const Job *job)
 {
-    return (Fix){NEW(float, job->beat_count), NEW(float, job->matches.count), NEW(bool, job->op_count)};
+    return (Fix){NEW(float, job->beat_count), NEW(float, job->matches.count),
+                 NEW(bool, job->op_count)};
 }
 
 void fix_free(Fix *fix)

@@ -37,7 +37,7 @@ void value_show(ValueType type, const Value *value, Text *out)
 {
     enum { MOST_RUNS = 6 };
     if (!value_is_known(type, value)) {
-        text_add(out, type == TYPE_STEP ? "whole" : "-");
+        text_add(out, type == TYPE_STEP ? "none" : "-");
         return;
     }
     switch (type) {
