@@ -80,8 +80,6 @@ static void damage_never_clears_a_job_or_names_an_innocent(void **state)
                                    &log);
             }
             printf("%s%s\n", demo_command(&options), log.bytes);
-            if (getenv("KEEP"))
-                system(textf("cp -r %s /dev/shm/k%d", job, (int)options.seed));
         }
         text_free(&log);
         close_capture(workspace);

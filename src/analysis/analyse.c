@@ -1,7 +1,7 @@
 #include "analysis/analyse.h"
 
 #include "analysis/blame/blame.h"
-#include "analysis/sync/replay.h"
+#include "analysis/sync/script.h"
 #include "analysis/sync/sync.h"
 
 /* Delays are shown among the other figures of each step. */
@@ -37,7 +37,7 @@ Job *analyse(const File *files, size_t file_count, uint32_t capture, const Selec
     barriers_find(job);
     routes_find(job);
     outside_waits_find(job);
-    replay_prepare(job);
+    script_write(job);
     job_path_find(job);
     job_take_means(job);
     *verdict = verdict_find(job);

@@ -1,5 +1,6 @@
 #include "analysis/job.h"
 
+#include "analysis/sync/script.h"
 #include "base/key_index.h"
 #include "base/sort.h"
 
@@ -179,7 +180,7 @@ void job_free(Job *job)
     VEC_FREE(job->group_of);
     VEC_FREE(job->matches);
     VEC_FREE(job->members);
-    VEC_FREE(job->replay_order);
+    script_free(job->script);
     VEC_FREE(job->path);
     VEC_FREE(job->left_out.steps);
     VEC_FREE(job->barriers);

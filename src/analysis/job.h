@@ -8,6 +8,8 @@
 #include "base/sort.h"
 #include "model/capture.h"
 
+typedef struct Script Script;
+
 typedef struct {
     const Digest *digest;
     const File *file;
@@ -165,8 +167,8 @@ typedef struct Job {
     uint32_t *barrier_of; /* per rank and pause: the barrier that ends it, or NONE */
     int64_t *pause_waits; /* likewise: Arrival.wait */
     VEC(Route) routes;
-    Indices replay_order; /* of matches, then barriers by index; each after those it needs */
-    VEC(PathSpan) path;   /* in order */
+    Script *script;     /* for replays */
+    VEC(PathSpan) path; /* in order */
 } Job;
 
 /* The ranks of a capture and their own figures, with steps taken by id. A `capture` of NONE takes

@@ -43,10 +43,14 @@ static void fix_message_sizes(const Job *job, uint32_t rank, uint32_t normal_ran
  * because no kernel was there to run. */
 static void release_holds(const Job *job, uint32_t rank, uint32_t normal_rank, Fix *fix)
 {
-    for (OpRef ref = {rank, 0}; ref.op < job_digest(job, rank)->comm.ops.count; ref.op++) {
-        const CommOp *usual = counterpart_of(job, ref, normal_rank);
-        fix->released[job->ranks.items[rank].first_op + ref.op] =
-            usual && usual->held_from > usual->start + DEVICE_SPREAD;
+    if (!fix->released)
+        fix->released = NEW(bool, job->beat_count);
+    bool *released = fix->released + job->ranks.items[rank].first_beat;
+    VEC_EACH (beat, job_digest(job, rank)->beats) {
+        const CommOp *usual = beat->kind == BEAT_HOLD
+                                  ? counterpart_of(job, (OpRef){rank, beat->index}, normal_rank)
+                                  : NULL;
+        *released++ = usual && usual->held_from > usual->start + DEVICE_SPREAD;
     }
 }
 

@@ -54,6 +54,10 @@ void suspect_explain(const Work *work, Suspect *suspect);
 /* fixes.c: adds to a fix what makes the suspect normal. */
 void suspect_fix(const Work *work, const Suspect *suspect, Fix *fix);
 
+/* trials.c: gives each suspect its saving, and drops those that cost too little. Also sets the
+ * verdict's replay error. */
+void suspects_try(const Work *work, Suspects *suspects, Verdict *verdict);
+
 /* unloaded.c */
 /* An unloaded rank may be late only because it waits for a suspect, so a replay has it on time. */
 void fix_outside_waits(const Job *job, const Suspects *suspects, Fix *fix);

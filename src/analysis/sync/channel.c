@@ -61,7 +61,7 @@ static Cursor settle_member(const Job *job, Channel *channel, size_t member)
     return cursor;
 }
 
-void channel_match(Job *job, Channel *channel)
+void channel_meet(const Job *job, Channel *channel)
 {
     const Sequence *reference = &channel->members[channel->reference];
     Cursor *cursors = NEW(Cursor, channel->count);
@@ -70,7 +70,7 @@ void channel_match(Job *job, Channel *channel)
             cursors[i] = settle_member(job, channel, i);
     VEC_EACH (numbered, reference->ops) {
         OpRef lead = {reference->rank, numbered->op};
-        size_t before = job->members.count;
+        size_t before = channel->met.count;
         for (size_t i = 0; i < channel->count; i++) {
             const Sequence *member = &channel->members[i];
             Cursor *cursor = &cursors[i];
@@ -84,20 +84,32 @@ void channel_match(Job *job, Channel *channel)
             OpRef ref = {member->rank, member->ops.items[cursor->next].op};
             if (member == reference || (channel->alignments[i].samples &&
                                         ops_meet(job, lead, ref, cursor->offset, cursor->slack)))
-                VEC_PUSH(job->members, ref);
+                VEC_PUSH(channel->met, ref);
         }
-        if (job->members.count > before + 1)
-            match_add(job, job->members.count - before, 0);
+        if (channel->met.count > before + 1)
+            VEC_PUSH(channel->sizes, (uint32_t)(channel->met.count - before));
         else
-            job->members.count = before;
+            channel->met.count = before;
     }
     free(cursors);
+}
+
+void channel_match(Job *job, const Channel *channel)
+{
+    const OpRef *member = channel->met.items;
+    VEC_EACH (size, channel->sizes) {
+        for (uint32_t i = 0; i < *size; i++)
+            VEC_PUSH(job->members, *member++);
+        match_add(job, *size, 0);
+    }
 }
 
 void channel_free(Channel *channel)
 {
     for (size_t i = 0; i < channel->count; i++)
         VEC_FREE(channel->members[i].ops);
+    VEC_FREE(channel->met);
+    VEC_FREE(channel->sizes);
     free(channel->members);
     free(channel->alignments);
 }

@@ -9,6 +9,8 @@ typedef struct {
     Sequence *members;
     Alignment *alignments; /* of each member to the reference */
     size_t count, reference;
+    VEC(OpRef) met; /* the members of each exchange that was found, one after another */
+    Indices sizes;  /* of those exchanges */
 } Channel;
 
 typedef VEC(Channel) Channels;
@@ -18,8 +20,10 @@ Channel channel_new(size_t count);
 /* Aligns each member with the one that has most ops. Needs no clock. */
 void channel_align(const Job *job, Channel *channel);
 void channel_link_clocks(const Channel *channel, ClockLinks *links);
-/* Makes a match of the ops that the order puts together, unless the job's clocks refute it. */
-void channel_match(Job *job, Channel *channel);
+/* Finds the ops that the order puts together, unless the job's clocks refute it. */
+void channel_meet(const Job *job, Channel *channel);
+/* Makes a match of each of those. */
+void channel_match(Job *job, const Channel *channel);
 void channel_free(Channel *channel);
 
 /* For a match whose `count` members, and then its partners, end Job.members. */

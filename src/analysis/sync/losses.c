@@ -2,8 +2,11 @@
  * while it really waited. */
 #include "analysis/sync/sync.h"
 
-static void note_counter_gaps(Job *job, Rank *rank)
+static void note_counter_gaps(void *context, size_t index)
 {
+    const Job *job = context;
+    Rank *rank = &job->ranks.items[index];
+    rank->lost_ops |= !rank->digest->comm.ops.count;
     const Communication *comm = &rank->digest->comm;
     int32_t *next = NEW(int32_t, comm->groups.count); /* 0 before a group's first op */
     VEC_EACH (op, comm->ops) {
@@ -70,8 +73,5 @@ void losses_find(Job *job)
         matched += wanted && match->paired && match->count >= wanted ? match->count : 0;
     }
     job->matched_share = ratio_of(matched, expected);
-    VEC_EACH (rank, job->ranks) {
-        rank->lost_ops |= !rank->digest->comm.ops.count;
-        note_counter_gaps(job, rank);
-    }
+    parallel_for(job->ranks.count, note_counter_gaps, job);
 }

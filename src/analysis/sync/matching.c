@@ -123,6 +123,14 @@ static void find_clocks(const Matcher *matcher)
     VEC_FREE(links);
 }
 
+static void meet_group(void *context, size_t index)
+{
+    const Matcher *matcher = context;
+    channel_meet(matcher->job, &matcher->groups[index].collectives);
+    VEC_EACH (pair, matcher->groups[index].pairs)
+        channel_meet(matcher->job, pair);
+}
+
 static void match_group(Job *job, GroupOps *ops)
 {
     channel_match(job, &ops->collectives);
@@ -174,6 +182,7 @@ void matches_find(Job *job)
     parallel_for(job->ranks.count, sort_rank_ops, &matcher);
     parallel_for(count, align_group, &matcher);
     find_clocks(&matcher);
+    parallel_for(count, meet_group, &matcher);
     for (size_t i = 0; i < count; i++)
         match_group(job, &matcher.groups[i]);
     add_unmatched(job);

@@ -8,7 +8,7 @@
 /* Nanoseconds to take off the work before each beat of the job, and off each match's transfer. */
 typedef struct {
     float *beats, *matches;
-    bool *released; /* per op: it holds its rank no longer */
+    bool *released; /* per beat: its op holds the rank no longer; or NULL */
 } Fix;
 
 Fix fix_new(const Job *job);
@@ -16,9 +16,13 @@ void fix_free(Fix *fix);
 /* Takes this share off all of one step's compute. */
 void fix_scale_step(const Job *job, Sample own, double share, Fix *fix);
 
-/* Fills Job.replay_order. */
-void replay_prepare(Job *job);
 /* Nanoseconds saved per step; negative if the job gets slower. */
 int64_t replay_saving(const Job *job, const Fix *fix);
+
+/* Rebuilds the job with each transfer taking what like ones take, except those marked as slow
+ * (per match, or NULL). Gives the share by which that misses the recorded step; NAN if the check
+ * could not fail. A wait that was taken for a transfer goes missing, and so does an unmatched op.
+ */
+double replay_check(const Job *job, const float *slow_transfers);
 
 #endif

@@ -75,4 +75,12 @@ const CommOp *counterpart_of(const Job *job, OpRef ref, uint32_t other_rank);
 /* The loaded member that arrived last, if the match lacks members; else rank NONE. */
 OpRef last_of_partial(const Job *job, const Match *match);
 
+/* Worker threads take matches in batches. */
+enum { MATCH_BATCH = 1024 };
+
+static inline size_t match_batches(const Job *job)
+{
+    return (job->matches.count + MATCH_BATCH - 1) / MATCH_BATCH;
+}
+
 #endif

@@ -206,17 +206,46 @@ static void total_rank(void *context, size_t index)
     }
 }
 
+static void split_rest(const Job *job, Match *match)
+{
+    if (match->count == 1)
+        split_alone(job, match);
+    if (lacks_members(job, match))
+        split_by_tasks(job, match, job_op_group(job, *match_members(job, match)));
+}
+
+typedef struct {
+    const Job *job;
+    bool *apart; /* per match: its members never met */
+} Splitter;
+
+static void split_batch(void *context, size_t batch)
+{
+    const Splitter *splitter = context;
+    const Job *job = splitter->job;
+    for (size_t i = batch * MATCH_BATCH;
+         i < min_size((batch + 1) * MATCH_BATCH, job->matches.count); i++) {
+        Match *match = &job->matches.items[i];
+        splitter->apart[i] = match->count > 1 && !split_together(job, match);
+        if (!splitter->apart[i])
+            split_rest(job, match);
+    }
+}
+
 void waits_split(Job *job)
 {
     job->waits = NEW(int64_t, job->op_count);
-    for (size_t i = 0; i < job->matches.count; i++) {
-        if (job->matches.items[i].count > 1 && !split_together(job, &job->matches.items[i]))
+    size_t count = job->matches.count;
+    Splitter splitter = {job, NEW(bool, count)};
+    parallel_for(match_batches(job), split_batch, &splitter);
+    for (size_t i = 0; i < count; i++) {
+        if (splitter.apart[i]) {
             dissolve(job, i);
-        Match *match = &job->matches.items[i];
-        if (match->count == 1)
-            split_alone(job, match);
-        if (lacks_members(job, match))
-            split_by_tasks(job, match, job_op_group(job, *match_members(job, match)));
+            split_rest(job, &job->matches.items[i]);
+        }
     }
+    for (size_t i = count; i < job->matches.count; i++)
+        split_rest(job, &job->matches.items[i]);
+    free(splitter.apart);
     parallel_for(job->ranks.count, total_rank, job);
 }

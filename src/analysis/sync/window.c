@@ -159,8 +159,9 @@ static bool lags_behind(const Window *window, uint32_t rank, uint32_t model)
     const Digest *own = job_digest(window->job, rank);
     const Digest *other = job_digest(window->job, model);
     bool differs = false;
-    for (size_t i = 0;
-         own->comm.ops.count == other->comm.ops.count && !differs && i < own->comm.ops.count; i++)
+    bool comparable = own->comm.ops.count == other->comm.ops.count &&
+                      (own->steps.count > 1 || other->steps.count > 1);
+    for (size_t i = 0; comparable && !differs && i < own->comm.ops.count; i++)
         differs = job_id_of(window, rank, &own->steps.items[own->comm.ops.items[i].step]) !=
                   job_id_of(window, model, &other->steps.items[other->comm.ops.items[i].step]);
     return differs;
