@@ -21,13 +21,18 @@ static void replay_claim(void *context, size_t index)
         !(claim->transfers.count + claim->shares.count + claim->sightings.count))
         return;
     Fix fix = fix_new(job);
+    int64_t mended = 0;
+    if (claim->after_links && survey->verdict->slow_transfers) {
+        memcpy(fix.matches, survey->verdict->slow_transfers, job->matches.count * sizeof(float));
+        mended = replay_saving(job, &fix);
+    }
     VEC_EACH (transfer, claim->transfers)
         fix.matches[transfer->index] += (float)transfer->key;
     VEC_EACH (share, claim->shares)
         fix_scale_step(job, share->step, share->share, &fix);
     VEC_EACH (sighting, claim->sightings)
         fix_observation(job, sighting->rank, &sighting->observation->saving, &fix);
-    claim->finding.cost = max64(0, replay_saving(job, &fix));
+    claim->finding.cost = max64(0, replay_saving(job, &fix) - mended);
     fix_free(&fix);
 }
 

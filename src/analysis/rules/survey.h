@@ -21,6 +21,7 @@ typedef struct {
         const Observation *observation;
     })
     sightings;
+    bool after_links; /* costed as if the verdict's slow links were mended already */
 } Claim;
 
 struct Survey {

@@ -327,6 +327,7 @@ static void exposed_communication(Survey *survey)
     for (GroupRole role = 0; role < ROLE_COUNT; role++) {
         int64_t mean = per_step(job, exposed[role] / (int64_t)job->ranks.count);
         claims[role].least = max64(1, step_share(job, 0.01));
+        claims[role].after_links = true;
         claims[role].finding.subject = intern(role_name(role));
         if (mean >= claims[role].least / 2)
             submit(survey, &claims[role],
