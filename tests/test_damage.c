@@ -44,6 +44,12 @@ static bool misleads(const Verdict *verdict, const SimTruth *truth)
     return verdict->outcome == OUTCOME_HEALTHY;
 }
 
+static long setting(const char *name, long usual)
+{
+    const char *given = getenv(name);
+    return given ? strtol(given, NULL, 10) : usual;
+}
+
 /* DAMAGE_JOBS and DAMAGE_SEED in the environment make it a longer search. */
 static void damage_never_clears_a_job_or_names_an_innocent(void **state)
 {
@@ -51,8 +57,8 @@ static void damage_never_clears_a_job_or_names_an_innocent(void **state)
     static const SimFault faults[] = {FAULT_SLOW_DEVICE,    FAULT_THROTTLE,    FAULT_SLOW_HOST,
                                       FAULT_DATALOADER,     FAULT_SLOW_LAUNCH, FAULT_GC,
                                       FAULT_LONG_SEQUENCES, FAULT_HEAVY_STAGE};
-    long jobs = getenv("DAMAGE_JOBS") ? strtol(getenv("DAMAGE_JOBS"), NULL, 10) : 48;
-    uint64_t random = getenv("DAMAGE_SEED") ? strtoull(getenv("DAMAGE_SEED"), NULL, 10) : 1;
+    long jobs = setting("DAMAGE_JOBS", 48);
+    uint64_t random = (uint64_t)setting("DAMAGE_SEED", 1);
     int misled = 0;
     int named = 0;
     for (long i = 0; i < jobs; i++) {
@@ -88,7 +94,7 @@ static void damage_never_clears_a_job_or_names_an_innocent(void **state)
     }
     printf("%d of %ld damaged jobs still name a culprit; %d mislead\n", named, jobs, misled);
     assert_int_equal(misled, 0);
-    assert_true(named * 2 > jobs); /* "unsure" every time would be safe, and useless */
+    assert_true(named * 2L > jobs); /* "unsure" every time would be safe, and useless */
 }
 
 static const char *slow_device_job(SimTruth *truth)

@@ -39,7 +39,7 @@ int main(int argc, char **argv)
         text_add(&table, "\n");
     }
     text_addf(&table,
-              "\nOf %d jobs with a costly fault, %d have the exact ranks and cause, and %d the "
+              "\nOf %d jobs with a costly fault, %d have the right ranks and cause, and %d the "
               "saving within 20%%.\n",
               faulty.jobs, faulty.right, faulty.costed);
     fputs(str_text(text_finish(&table)), stdout);

@@ -234,7 +234,7 @@ void suspect_explain(const Work *work, Suspect *suspect)
         culprit->normal_rank = peers->items[peers->count > 1 && peers->items[0] == culprit->rank];
     Kernels kernels = compare_kernels(job, culprit);
     if (suspect->kind == TIME_IDLE && lacks_kernels(&kernels) &&
-        (!suspect->like_stages.count || !kernels.count)) {
+        (!suspect->like_stages.count || kernels.count <= 0)) {
         culprit->reason = intern("it takes longer between exchanges, cause unknown");
         culprit->detail = intern("Its file lacks kernels that its peers have. Export it again.");
         culprit->proof = PROOF_KERNELS;

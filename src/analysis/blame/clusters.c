@@ -302,7 +302,7 @@ static void drop_noise(const Work *work, const Excess *excesses, Suspects *suspe
                                   !work->launches_slowly[suspect->culprit.rank]));
         if (suspect->bound < least ||
             (!repeats && !is_steady &&
-             suspect->bound < LIKE_FACTOR * LIKE_FACTOR * noise[suspect->kind]))
+             suspect->bound < noise[suspect->kind] * LIKE_FACTOR * LIKE_FACTOR))
             suspect_free(suspect);
     }
     free(is_suspect);

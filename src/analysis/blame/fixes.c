@@ -1,7 +1,6 @@
 /* What it means to make a suspect normal. */
 #include "analysis/blame/suspect.h"
 #include "analysis/blame/thresholds.h"
-#include "analysis/sync/clocks.h"
 #include "analysis/sync/sync.h"
 
 #include <math.h>
@@ -39,19 +38,30 @@ static void fix_message_sizes(const Job *job, uint32_t rank, uint32_t normal_ran
     }
 }
 
-/* An op that runs beside a normal rank's kernels seems to hold a rank whose host is late, only
- * because no kernel was there to run. */
+/* Whether a normal rank runs kernels beside most ops like these. */
+static bool runs_in_background(const Job *job, uint32_t normal_rank, CommKind kind, GroupRole role)
+{
+    VEC_EACH (site, job_digest(job, normal_rank)->comm.sites)
+        if (site->kind == kind && job_group(job, normal_rank, site->group)->role == role &&
+            site->blocking_count * 2 < site->op_count)
+            return true;
+    return false;
+}
+
+/* Such an op seems to hold a rank whose host is late, only because no kernel was there to run. */
 static void release_holds(const Job *job, uint32_t rank, uint32_t normal_rank, Fix *fix)
 {
+    const Communication *comm = &job_digest(job, rank)->comm;
+    bool *is_free = NEW(bool, comm->sites.count);
+    VEC_EACH (site, comm->sites)
+        is_free[site - comm->sites.items] = runs_in_background(
+            job, normal_rank, site->kind, job_group(job, rank, site->group)->role);
     if (!fix->released)
         fix->released = NEW(bool, job->beat_count);
     bool *released = fix->released + job->ranks.items[rank].first_beat;
-    VEC_EACH (beat, job_digest(job, rank)->beats) {
-        const CommOp *usual = beat->kind == BEAT_HOLD
-                                  ? counterpart_of(job, (OpRef){rank, beat->index}, normal_rank)
-                                  : NULL;
-        *released++ = usual && usual->held_from > usual->start + DEVICE_SPREAD;
-    }
+    VEC_EACH (beat, job_digest(job, rank)->beats)
+        *released++ = beat->kind == BEAT_HOLD && is_free[comm->ops.items[beat->index].site];
+    free(is_free);
 }
 
 static SortKey *legs_by_length(const Normal *normal, TimeKind kind)
@@ -133,6 +143,9 @@ void suspect_fix(const Work *work, const Suspect *suspect, Fix *fix)
     for (size_t stage = 0; suspect->like_stages.count && stage < job->stage_count; stage++)
         for (size_t slot = 0; slot < work->slots; slot++)
             fix_stage(work, suspect, stage, slot, fix);
+    VEC_EACH (rank, suspect->like_stages)
+        if (work->launches_slowly[*rank] && suspect->kind == TIME_IDLE)
+            release_holds(job, *rank, suspect->culprit.normal_rank, fix);
     if (suspect->evened.count)
         fix_uneven_work(work, suspect, fix);
     for (size_t i = 0; suspect->transfers && i < job->matches.count; i++)

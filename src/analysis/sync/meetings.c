@@ -158,8 +158,9 @@ void chain_pair_by_time(Job *job, const Chain *chain)
     Meetings meetings = {0};
     int64_t slack = 0;
     /* The last rank's next is the first, in a ring or an interleaved pipeline. */
-    for (size_t place = 0; place < (count > 2 ? count : count - 1); place++) {
-        list_meetings(job, &ops[place], &ops[(place + 1) % count], transfer, &meetings);
+    for (size_t place = 0; place + (count <= 2) < count; place++) {
+        list_meetings(job, &ops[place], &ops[place + 1 < count ? place + 1 : 0], transfer,
+                      &meetings);
         if (ops[place].count)
             slack = max64(slack, clock_tolerance(job, ops[place].items->ref.rank,
                                                  ops[place].items->ref.rank));

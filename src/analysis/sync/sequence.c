@@ -132,7 +132,7 @@ static void try_shift(Search *search, int64_t shift)
     const Job *job = search->job;
     Pairs pairs;
     sample_pairs(search, shift, &pairs);
-    if (pairs.count < min_size(FEW_SAMPLES, (pairs.tried + 1) / 2) ||
+    if (!pairs.count || pairs.count < min_size(FEW_SAMPLES, (pairs.tried + 1) / 2) ||
         pairs.count * FEW_SAMPLES < pairs.tried)
         return;
     int64_t unsteady = unsteadiness(&pairs);

@@ -381,7 +381,7 @@ static void find_step_time(Job *job)
         int64_t steps = 0;
         int64_t time = rank_time(job, rank, &steps) -
                        time_before_all_began(job, rank, job_stretch(job, rank, 0));
-        sum += time > 0 ? time / steps : 0;
+        sum += time > 0 ? time / max64(1, steps) : 0;
         count += time > 0;
     }
     job->step_time = count ? sum / count : UNKNOWN;
