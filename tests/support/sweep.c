@@ -9,6 +9,7 @@
 enum {
     MOST_LAYER_PASSES = 1600, /* over all ranks and steps; this bounds a job's run time */
     LONG_JOB_STEPS = 200,
+    SERVING_STEPS = 4, /* more, since a server is recorded for a time and not for a few steps */
     SHAPE_ATTEMPTS = 1000,
     SIZE_ATTEMPTS = 200,
 };
@@ -81,6 +82,7 @@ static void draw_sizes(SimOptions *options, bool long_job, uint64_t *state)
     /* Taking turns shows only over three steps, and a late start spoils one. */
     int steps =
         sim_fault_wanders(options->fault) ? draw_between(state, 3, 4) : draw_between(state, 1, 3);
+    steps += options->serving ? SERVING_STEPS : 0;
     options->steps = long_job ? LONG_JOB_STEPS : steps + (options->late_start != LATE_START_NONE);
 }
 

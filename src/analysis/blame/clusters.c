@@ -77,14 +77,15 @@ typedef struct {
     bool *taken; /* per rank */
 } Level;
 
-/* A shared fault slows all alike: by one factor in compute, or in the pace of launches. */
-static double strength(const Level *level, uint32_t rank, TimeKind kind)
+/* A shared fault slows all alike: by one factor in compute, in the pace of launches, or else by
+ * like amounts of idle time. */
+static double strength(const Level *level, uint32_t rank, TimeKind kind, bool by_pace)
 {
     const Excess *excess = &level->excesses[rank];
     if (kind == TIME_COMPUTE)
         return ratio_of(excess->amount[kind], excess->usual_compute);
-    int64_t pace = job_digest(level->work->job, rank)->launch_pace;
-    return known(pace) ? (double)pace : 1;
+    return (double)(by_pace ? job_digest(level->work->job, rank)->launch_pace
+                            : excess->amount[kind]);
 }
 
 static int64_t amount_in(const Level *level, uint32_t rank, size_t slot, TimeKind kind)
@@ -106,13 +107,16 @@ static bool act_together(const Level *level, const Indices *ranks, TimeKind kind
             most = max64(most, amount_in(level, *rank, slot, kind));
         joint += most / (int64_t)level->work->slots;
     }
-    bool all_launch_slowly = true;
-    VEC_EACH (rank, *ranks) {
+    VEC_EACH (rank, *ranks)
         largest = max64(largest, level->excesses[*rank].amount[kind]);
-        all_launch_slowly &= level->work->launches_slowly[*rank];
-    }
-    return kind == TIME_COMPUTE || all_launch_slowly ||
-           (double)largest >= MOST_SHARE * (double)joint;
+    return (double)largest >= MOST_SHARE * (double)joint;
+}
+
+static bool has_other_fault(const Excess *excess, TimeKind kind)
+{
+    return excess->stands_out &&
+           excess->amount[excess->kind] > excess->amount[kind] * LIKE_FACTOR &&
+           excess->kind != kind;
 }
 
 /* A unit is suspect as a whole if one member stands out and every other leans the same way. */
@@ -120,15 +124,19 @@ static bool is_suspect(const Level *level, const Indices *ranks, TimeKind kind)
 {
     const Job *job = level->work->job;
     double strongest = 0;
+    bool by_pace = kind == TIME_IDLE;
+    VEC_EACH (rank, *ranks)
+        by_pace &= level->work->launches_slowly[*rank];
     VEC_EACH (rank, *ranks)
         if (level->excesses[*rank].stands_out && level->excesses[*rank].kind == kind)
-            strongest = fmax(strongest, strength(level, *rank, kind));
+            strongest = fmax(strongest, strength(level, *rank, kind, by_pace));
     VEC_EACH (rank, *ranks)
         if (level->taken[*rank] || !job_digest(job, *rank)->comm.ops.count ||
-            !level->excesses[*rank].leans[kind] ||
-            strength(level, *rank, kind) * LIKE_FACTOR * LIKE_FACTOR < strongest)
+            !level->excesses[*rank].leans[kind] || has_other_fault(&level->excesses[*rank], kind) ||
+            strength(level, *rank, kind, by_pace) * LIKE_FACTOR * LIKE_FACTOR < strongest)
             return false;
-    return strongest > 0 && ranks->count < job->ranks.count && act_together(level, ranks, kind);
+    return strongest > 0 && ranks->count < job->ranks.count &&
+           (kind == TIME_COMPUTE || by_pace || act_together(level, ranks, kind));
 }
 
 /* Its ranks lie one after the other on the critical path at most once for each stage. */
@@ -375,8 +383,13 @@ void suspects_of_work(const Work *work, const Excess *over_peers, Suspects *susp
     add_suspects((Level){.work = work, .excesses = over_stages, .of_stages = true}, suspects);
     free(over_stages);
     drop_noise(work, over_peers, suspects);
-    VEC_EACH (suspect, *suspects)
+    VEC_EACH (suspect, *suspects) {
         suspect_explain(work, suspect);
+        /* More work in some micro-batches only is the luck of the draw, and left to uneven.c. */
+        if (suspect->culprit.cause == CAUSE_WORKLOAD && suspect->like_peers.count &&
+            !over_peers[suspect->culprit.rank].is_steady)
+            suspect_free(suspect);
+    }
     suspects_compact(suspects);
     sort_by_bound(suspects);
     join_like_faults(job, suspects);

@@ -75,7 +75,8 @@ static Judgement judge_alone(const Job *job, const Route *route)
 }
 
 /* `order` lists the routes of one likeness. The gradients of two stages are not the same tensors
- * and do not travel at the same moment, so between stages only a wide gap proves anything. */
+ * and do not travel at the same moment, so between stages only a wide gap proves anything, unless
+ * all the others agree closely. */
 static void judge_likeness(Network *network, const SortKey *order, size_t count)
 {
     const Job *job = network->job;
@@ -88,6 +89,10 @@ static void judge_likeness(Network *network, const SortKey *order, size_t count)
         VEC_PUSH(by_stage[job->ranks.items[route_op(job, route).rank].stage], reading);
     }
     int64_t usual = baseline_of(&all).usual;
+    size_t agreeing = 0;
+    for (size_t i = 0; i < count; i++)
+        agreeing +=
+            ratio_of(abs64(job->routes.items[order[i].index].typical - usual), usual) < ROUGH_SHARE;
     int64_t *in_stage = NEW(int64_t, job->stage_count);
     for (size_t stage = 0; stage < job->stage_count; stage++) {
         in_stage[stage] = baseline_of(&by_stage[stage]).usual;
@@ -100,7 +105,9 @@ static void judge_likeness(Network *network, const SortKey *order, size_t count)
             .usual = is_slower(route, usual, SLOW_FACTOR) ? usual : UNKNOWN,
             .is_proven =
                 job_op_group(job, op)->role != ROLE_DP ||
-                is_slower(route, usual, count > 2 ? LIKE_FACTOR : LIKE_FACTOR * LIKE_FACTOR) ||
+                is_slower(route, usual,
+                          agreeing > 1 && agreeing + 1 == count ? SLOW_FACTOR
+                                                                : LIKE_FACTOR * LIKE_FACTOR) ||
                 is_slower(route, in_stage[job->ranks.items[op.rank].stage], SLOW_FACTOR)};
         judgement = count == 1 ? judge_alone(job, route) : judgement;
         judgement.is_proven &= !job_site(job, op)->uneven;

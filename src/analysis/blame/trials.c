@@ -77,7 +77,7 @@ static bool is_harmless(const Job *job, const Suspect *suspect, int64_t largest)
     int64_t least = max64(1, step_share(job, suspect->may_be_noise ? ROUGH_SHARE : NAMED_SHARE));
     return suspect->stake < least ||
            (suspect->culprit.saving_alone < least && suspect->culprit.cause != CAUSE_DEVICE &&
-            suspect->stake * SPREADS < largest);
+            suspect->stake * SPREADS < largest && largest > step_share(job, 1 - MOST_SHARE));
 }
 
 /* A small excess that shows once may be chance, so that it neither accuses nor clears. */
