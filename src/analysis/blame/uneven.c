@@ -218,9 +218,11 @@ static bool describe_compute(const Job *job, Unevenness *survey)
                                 .text);
     culprit->detail =
         intern("No machine is at fault. The cost is what sharing the work out evenly would save.");
-    if (suspect->may_be_noise)
-        return suspect->bound > step_share(job, NAMED_SHARE);
-    for (size_t slot = 0; !suspect->bound && slot < job->step_ids.count; slot++)
+    size_t slots = job->step_ids.count;
+    if (suspect->may_be_noise) /* with no sign of it in the data, it must at least repeat */
+        return suspect->bound > step_share(job, NAMED_SHARE) &&
+               suspect_steps_shown(suspect, slots) >= min_size(2, slots);
+    for (size_t slot = 0; !suspect->bound && slot < slots; slot++)
         suspect->amounts[slot] = survey->any;
     return true;
 }
