@@ -64,6 +64,28 @@ static void enter_leads_from_the_verdict_to_a_python_line(void **state)
     quit(terminal);
 }
 
+static void v_opens_what_proves_each_kind_of_verdict(void **state)
+{
+    (void)state;
+    static const struct {
+        SimFault fault;
+        int level;
+        const char *pane;
+    } cases[] = {{FAULT_GC, 1, "Idle by cause: gc"},
+                 {FAULT_UNEVEN_SEQUENCES, 1, "by rank and step"},
+                 {FAULT_SLOW_LINK, 1, "\xe2\x80\xba Links"},
+                 {FAULT_SLOW_LINK, 0, "Over like"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SimOptions options = small_job(4, 1, 4);
+        options.steps = 3;
+        options.fault = cases[i].fault;
+        options.level = cases[i].level;
+        Terminal *terminal = open_job(simulate(options, NULL));
+        press(terminal, "v", cases[i].pane);
+        quit(terminal);
+    }
+}
+
 static void findings_are_coloured_and_open_their_evidence(void **state)
 {
     (void)state;
@@ -313,6 +335,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(enter_leads_from_the_verdict_to_a_python_line),
+        cmocka_unit_test(v_opens_what_proves_each_kind_of_verdict),
         cmocka_unit_test(findings_are_coloured_and_open_their_evidence),
         cmocka_unit_test(sorting_filtering_and_help_work_on_any_column),
         cmocka_unit_test(w_follows_waits_to_the_culprit_and_back_retraces),

@@ -29,7 +29,8 @@ typedef struct {
     uint32_t kind : 2;   /* BeatKind */
 } Beat;
 
-/* The longest idle gap between two other beats. It is part of its own beat's idle time. */
+/* A long idle gap, or the longest between two other beats. It is part of its own beat's idle time.
+ */
 typedef struct {
     int64_t start, end;
     uint32_t beat;
