@@ -136,6 +136,9 @@ static void compare_stage(void *context, size_t index)
         int64_t margin =
             baseline_margin((Baseline){excess->usual_compute, amount.spread}, COMPUTE_MARGIN);
         excess->is_steady = compute > SPREADS * standard_error(work, &parts, i);
+        /* Borrowed steps cut a rank's work at other points than its peers'. */
+        excess->is_steady |=
+            job->ranks.items[stage->items[i]].steps_borrowed && compute > margin * LIKE_FACTOR;
         bool computes_more =
             compute > margin && (excess->is_steady || compute > SPREADS * others_error);
         excess->kind =

@@ -136,6 +136,19 @@ static void note_first_op(const Job *job, Verdict *verdict)
             job->ranks.items[latest].id, duration_text(most).text);
 }
 
+/* Without steps, nothing says that the part which is left out was like the rest. */
+static void doubt_coverage(const Work *work, Verdict *verdict)
+{
+    const Job *job = work->job;
+    double least = 1;
+    for (uint32_t rank = 0; !known(job->step_ids.items[0]) && rank < job->ranks.count; rank++)
+        least = fmin(least, ratio_of(work_cell(work, rank, 0)->leg_count,
+                                     (int64_t)job_digest(job, rank)->comm.ops.count + 1));
+    if (least < MOST_SHARE && !verdict->doubts.count)
+        ADD(verdict->doubts, "Only %s of the capture was recorded on all ranks.",
+            percent_text(least).text);
+}
+
 static void note_window(const Job *job, Verdict *verdict)
 {
     Str borrowed = ranks_where(job, has_borrowed_steps);
@@ -277,6 +290,7 @@ void outcome_find(const Work *work, const Excess *over_peers, int64_t unproven, 
         ADD(verdict->remarks, "No group has a like one and no link was recorded, so only a very "
                               "slow link would show. Level1 records links.");
     note_window(job, verdict);
+    doubt_coverage(work, verdict);
     note_barriers(job, verdict);
     doubt_launches(work, verdict);
     doubt_stages(work, verdict);

@@ -21,7 +21,8 @@ static Team team_of(const Work *work, const Indices *ranks, size_t stage, size_t
     team.mean = NEW(Leg, team.leg_count);
     team.least_idle = NEW(float, team.leg_count);
     VEC_EACH (rank, *ranks)
-        if (work->job->ranks.items[*rank].stage == stage && legs_align(work, *rank, slot))
+        if (work->job->ranks.items[*rank].stage == stage && legs_align(work, *rank, slot) &&
+            !work->job->ranks.items[*rank].steps_borrowed)
             VEC_PUSH(team.ranks, *rank);
     float share = 1 / (float)max64(1, (int64_t)team.ranks.count);
     VEC_EACH (rank, team.ranks) {
