@@ -11,6 +11,7 @@ static void faults_are_found_across_layouts(void **state)
     for (SimFault fault = 0; fault < FAULT_COUNT; fault++) {
         for (int level = fault == FAULT_SLOW_LINK; level <= 1; level++) { /* Level0 has no links */
             Score score = sweep(fault, level, 2, 24, 7);
+            assert_true(score.worst_replay_error < 0.05);
             all.jobs += score.jobs;
             all.right += score.right;
             all.costed += score.costed;
@@ -100,6 +101,7 @@ static void a_healthy_job_with_ranks_missing_has_no_straggler(void **state)
     }
     assert_has(run("report", job).out, "11 of 16 ranks");
     assert_has(run("report", job).out, "Unsure: ");
+    assert_has(run("report", job).out, "could be a straggler or hide one");
 }
 
 static void a_tensor_parallel_group_is_recognised_with_holes_in_it(void **state)
