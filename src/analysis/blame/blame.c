@@ -12,10 +12,7 @@ static void locate(const Job *job, Straggler *culprit)
     KeyIndex hosts = {0};
     bool all_known = true;
     VEC_EACH (id, culprit->ranks) {
-        uint32_t index = job_find_rank(job, *id);
-        /* Of a process with several devices, the one that was found out. */
-        index =
-            job->ranks.items[culprit->rank].id == *id && culprit->replayed ? culprit->rank : index;
+        uint32_t index = straggler_find_rank(job, culprit, *id);
         all_known &= index != NONE && job_digest(job, index)->identity.device >= 0;
         if (index == NONE)
             continue;
@@ -34,9 +31,7 @@ static void charge(const Work *work, const Suspect *suspect, int64_t *delays)
 {
     const Job *job = work->job;
     const Straggler *culprit = &suspect->culprit;
-    int64_t total = 0;
-    for (size_t slot = 0; slot < work->slots; slot++)
-        total += suspect->amounts[slot];
+    int64_t total = suspect_total(suspect, work->slots);
     for (size_t slot = 0; total && slot < work->slots; slot++) {
         double cost =
             (double)culprit->saving * (double)work->slots * ratio_of(suspect->amounts[slot], total);
@@ -137,7 +132,10 @@ static int64_t find_stragglers(const Work *work, const Excess *over_peers, Verdi
     if (verdict->stragglers.count)
         qsort(verdict->stragglers.items, verdict->stragglers.count, sizeof(Straggler),
               costlier_first);
-    int64_t unproven = verdict->stragglers.count ? 0 : replay_saving(job, &doubtful);
+    bool any_doubtful = false;
+    for (size_t i = 0; !verdict->stragglers.count && i < job->matches.count; i++)
+        any_doubtful |= doubtful.matches[i] > 0;
+    int64_t unproven = any_doubtful ? replay_saving(job, &doubtful) : 0;
     fix_free(&doubtful);
     VEC_FREE(suspects);
     return unproven;

@@ -133,7 +133,7 @@ static bool is_suspect(const Level *level, const Indices *ranks, TimeKind kind)
     VEC_EACH (rank, *ranks)
         if (level->taken[*rank] || !job_digest(job, *rank)->comm.ops.count ||
             !level->excesses[*rank].leans[kind] || has_other_fault(&level->excesses[*rank], kind) ||
-            strength(level, *rank, kind, by_pace) * LIKE_FACTOR * LIKE_FACTOR < strongest)
+            strength(level, *rank, kind, by_pace) * UNLIKE_FACTOR < strongest)
             return false;
     return strongest > 0 && ranks->count < job->ranks.count &&
            (kind == TIME_COMPUTE || by_pace || act_together(level, ranks, kind));
@@ -309,8 +309,7 @@ static void drop_noise(const Work *work, const Excess *excesses, Suspects *suspe
                                  (peak_of(suspect, job->step_ids.count) < SPREADS * LEAST_PAUSE &&
                                   !work->launches_slowly[suspect->culprit.rank]));
         if (suspect->bound < least ||
-            (!repeats && !is_steady &&
-             suspect->bound < noise[suspect->kind] * LIKE_FACTOR * LIKE_FACTOR))
+            (!repeats && !is_steady && suspect->bound < noise[suspect->kind] * UNLIKE_FACTOR))
             suspect_free(suspect);
     }
     free(is_suspect);

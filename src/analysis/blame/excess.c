@@ -129,7 +129,7 @@ static void compare_stage(void *context, size_t index)
         VEC_PUSH(errors, (Reading){job->ranks.items[rank].host, standard_error(work, &parts, i)});
     }
     Baseline amount = baseline_of(&amounts);
-    int64_t others_error = baseline_of(&errors).usual * LIKE_FACTOR * LIKE_FACTOR;
+    int64_t others_error = baseline_of(&errors).usual * UNLIKE_FACTOR;
     for (size_t i = 0; i < stage->count; i++) {
         Excess *excess = &comparison->excesses[stage->items[i]];
         int64_t compute = excess->amount[TIME_COMPUTE] -= amount.usual;

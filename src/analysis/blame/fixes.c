@@ -136,9 +136,12 @@ void suspect_fix(const Work *work, const Suspect *suspect, Fix *fix)
             if (wanders ? idle_event(work, *rank, slot) : suspect->amounts[slot])
                 fix_like_peers(work, *rank, slot, fix);
         uint32_t example = rank_normal(work, *rank, 0)->example;
-        if (example != NONE)
-            (suspect->kind == TIME_COMPUTE ? fix_message_sizes : release_holds)(job, *rank, example,
-                                                                                fix);
+        if (example == NONE)
+            continue;
+        if (suspect->kind == TIME_COMPUTE)
+            fix_message_sizes(job, *rank, example, fix);
+        else
+            release_holds(job, *rank, example, fix);
     }
     for (size_t stage = 0; suspect->like_stages.count && stage < job->stage_count; stage++)
         for (size_t slot = 0; slot < work->slots; slot++)

@@ -56,7 +56,7 @@ static double bytes_on_a_link(const Job *job, const Route *route)
 static bool is_slower(const Route *route, int64_t usual, double factor)
 {
     return ratio_of(route->typical, usual) > factor ||
-           ratio_of(mean_transfer(route), usual) > factor * LIKE_FACTOR * LIKE_FACTOR;
+           ratio_of(mean_transfer(route), usual) > factor * UNLIKE_FACTOR;
 }
 
 /* A route with no like is slow for sure if it has spikes, or if it crosses hosts and is far slower
@@ -67,8 +67,7 @@ static Judgement judge_alone(const Job *job, const Route *route)
         return (Judgement){.usual = route->typical, .is_proven = true};
     if (route->bytes < LARGE_MESSAGE)
         return (Judgement){.usual = UNKNOWN};
-    if (known(route->in_host) &&
-        is_slower(route, LIKE_FACTOR * route->in_host, LIKE_FACTOR * LIKE_FACTOR))
+    if (known(route->in_host) && is_slower(route, LIKE_FACTOR * route->in_host, UNLIKE_FACTOR))
         return (Judgement){.usual = LIKE_FACTOR * route->in_host, .is_proven = true};
     int64_t plausible = rounded(bytes_on_a_link(job, route) / PLAUSIBLE_SPEED);
     return (Judgement){.usual = route->typical > plausible ? plausible : UNKNOWN};
@@ -106,8 +105,7 @@ static void judge_likeness(Network *network, const SortKey *order, size_t count)
             .is_proven =
                 job_op_group(job, op)->role != ROLE_DP ||
                 is_slower(route, usual,
-                          agreeing > 1 && agreeing + 1 == count ? SLOW_FACTOR
-                                                                : LIKE_FACTOR * LIKE_FACTOR) ||
+                          agreeing > 1 && agreeing + 1 == count ? SLOW_FACTOR : UNLIKE_FACTOR) ||
                 is_slower(route, in_stage[job->ranks.items[op.rank].stage], SLOW_FACTOR)};
         judgement = count == 1 ? judge_alone(job, route) : judgement;
         judgement.is_proven &= !job_site(job, op)->uneven;
@@ -188,7 +186,7 @@ static void judge_links(Network *network, LinkUses *links)
         const Group *group = &job->groups.items[use->group];
         /* A member that is not seen may have been late, which holds the ring up too. */
         if (!link_is_slow(use) ||
-            (slowness(use) < LIKE_FACTOR * LIKE_FACTOR &&
+            (slowness(use) < UNLIKE_FACTOR &&
              (group->presence != MEMBERS_LOADED || group_has_losses(job, group))))
             continue;
         if (slowness(use) - 1 < MOST_SHARE * (worst[use->group] - 1) ||

@@ -294,8 +294,7 @@ void outcome_find(const Work *work, const Excess *over_peers, int64_t unproven, 
     note_barriers(job, verdict);
     doubt_launches(work, verdict);
     doubt_stages(work, verdict);
-    if (over_peers)
-        find_lead(work, over_peers, verdict);
+    find_lead(work, over_peers, verdict);
     if (verdict->lead && !verdict->doubts.count && !verdict->stragglers.count)
         ADD(verdict->doubts, "One rank stands out, but the replay finds no cost for it.");
     verdict->outcome = verdict->stragglers.count ? OUTCOME_STRAGGLER

@@ -21,7 +21,7 @@ Indices suspect_members(const Suspect *suspect)
     return members;
 }
 
-static int64_t total_amount(const Suspect *suspect, size_t slots)
+int64_t suspect_total(const Suspect *suspect, size_t slots)
 {
     int64_t total = 0;
     for (size_t slot = 0; slot < slots; slot++)
@@ -29,22 +29,12 @@ static int64_t total_amount(const Suspect *suspect, size_t slots)
     return total;
 }
 
-static bool reaches_half_mean(int64_t amount, int64_t total, size_t slots)
-{
-    return amount > 0 && amount * 2 * (int64_t)slots >= total;
-}
-
-bool suspect_shows_in(const Suspect *suspect, size_t slots, size_t slot)
-{
-    return reaches_half_mean(suspect->amounts[slot], total_amount(suspect, slots), slots);
-}
-
 size_t suspect_steps_shown(const Suspect *suspect, size_t slots)
 {
-    int64_t total = total_amount(suspect, slots);
+    int64_t total = suspect_total(suspect, slots);
     size_t shown = 0;
     for (size_t slot = 0; slot < slots; slot++)
-        shown += reaches_half_mean(suspect->amounts[slot], total, slots);
+        shown += suspect->amounts[slot] > 0 && suspect->amounts[slot] * 2 * (int64_t)slots >= total;
     return shown;
 }
 

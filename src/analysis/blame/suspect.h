@@ -26,8 +26,9 @@ typedef VEC(Suspect) Suspects;
 Suspect suspect_new(const Job *job);
 /* All its ranks, in order, for the caller to free. */
 Indices suspect_members(const Suspect *suspect);
-/* Whether a step shows it: with at least half of its mean amount. */
-bool suspect_shows_in(const Suspect *suspect, size_t slots, size_t slot);
+/* The sum of its amounts. */
+int64_t suspect_total(const Suspect *suspect, size_t slots);
+/* How many steps have at least half of its mean amount. */
 size_t suspect_steps_shown(const Suspect *suspect, size_t slots);
 /* Moves the other suspect into the first, and leaves it empty. */
 void suspect_absorb(Suspect *suspect, Suspect *other, size_t slots);

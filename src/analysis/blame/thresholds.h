@@ -19,8 +19,9 @@
 /* An excess is beyond chance if it is this many times the spread that chance shows. */
 #define SPREADS 5
 
-/* Two amounts are alike within this factor, and unlike beyond its square. */
+/* Two amounts are alike within this factor, and unlike beyond the second. */
 #define LIKE_FACTOR 2
+#define UNLIKE_FACTOR 4
 
 /* "Most": of the steps, of the ops, or of an amount of time. */
 #define MOST_SHARE 0.75

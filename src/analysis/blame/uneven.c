@@ -69,7 +69,7 @@ typedef struct {
 static void survey_team(const Work *work, const Team *team, size_t slot,
                         Unevenness surveys[TIME_KINDS])
 {
-    const float margin = (float)(COMPUTE_MARGIN * LIKE_FACTOR * LIKE_FACTOR);
+    const float margin = (float)(COMPUTE_MARGIN * UNLIKE_FACTOR);
     Leg *most = NEW(Leg, team->leg_count);
     VEC_EACH (rank, team->ranks) {
         const Cell *cell = work_cell(work, *rank, slot);
@@ -148,14 +148,14 @@ static void name_ranks(const Job *job, Unevenness *survey)
     culprit->rank = survey->suspect.evened.items[0];
     VEC_EACH (rank, survey->suspect.evened) {
         above += swings[*rank].above;
-        fixed += fmax(0, swings[*rank].above - swings[*rank].below * LIKE_FACTOR * LIKE_FACTOR);
+        fixed += fmax(0, swings[*rank].above - swings[*rank].below * UNLIKE_FACTOR);
         culprit->rank = swings[*rank].above > swings[culprit->rank].above ? *rank : culprit->rank;
     }
     bool pauses = survey->suspect.kind == TIME_IDLE;
     bool wanders = pauses || fixed < MOST_SHARE * above;
     culprit->normal_rank = culprit->rank;
     VEC_EACH (rank, survey->suspect.evened) {
-        double least = pauses    ? swings[culprit->rank].above / (LIKE_FACTOR * LIKE_FACTOR)
+        double least = pauses    ? swings[culprit->rank].above / UNLIKE_FACTOR
                        : wanders ? 0
                                  : swings[*rank].below;
         if (swings[*rank].above > least || *rank == culprit->rank)

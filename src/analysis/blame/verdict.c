@@ -1,5 +1,10 @@
 #include "analysis/blame/verdict.h"
 
+uint32_t straggler_find_rank(const Job *job, const Straggler *straggler, int32_t id)
+{
+    return job->ranks.items[straggler->rank].id == id ? straggler->rank : job_find_rank(job, id);
+}
+
 void straggler_free(Straggler *straggler)
 {
     VEC_FREE(straggler->ranks);

@@ -65,6 +65,8 @@ typedef struct {
     float *slow_transfers; /* per match: what a named link adds to it; or NULL */
 } Verdict;
 
+/* Like job_find_rank; but of a process with several devices, the one that was found out. */
+uint32_t straggler_find_rank(const Job *job, const Straggler *straggler, int32_t id);
 void straggler_free(Straggler *straggler);
 void verdict_free(Verdict *verdict);
 /* The causes for which the verdict names a rank, as bits (1 << Cause); 0 if it is not named. */

@@ -27,8 +27,7 @@ const char *pattern_name(Pattern pattern)
 
 static void add_place(const Job *job, const Straggler *straggler, int32_t id, Text *text)
 {
-    uint32_t index =
-        job->ranks.items[straggler->rank].id == id ? straggler->rank : job_find_rank(job, id);
+    uint32_t index = straggler_find_rank(job, straggler, id);
     if (index == NONE) {
         text_add(text, "not in the capture");
         return;

@@ -188,3 +188,25 @@ void matches_find(Job *job)
     add_unmatched(job);
     free(matcher.groups);
 }
+
+/* One match is too little work to hand to a thread. */
+enum { MATCH_BATCH = 1024 };
+
+typedef struct {
+    size_t count;
+    void (*visit)(void *context, size_t match);
+    void *context;
+} MatchLoop;
+
+static void visit_batch(void *context, size_t batch)
+{
+    const MatchLoop *loop = context;
+    for (size_t i = batch * MATCH_BATCH; i < min_size((batch + 1) * MATCH_BATCH, loop->count); i++)
+        loop->visit(loop->context, i);
+}
+
+void matches_for_each(const Job *job, void (*visit)(void *context, size_t match), void *context)
+{
+    MatchLoop loop = {job->matches.count, visit, context};
+    parallel_for((loop.count + MATCH_BATCH - 1) / MATCH_BATCH, visit_batch, &loop);
+}

@@ -37,8 +37,10 @@ static Entrance entrance_of(const Job *job, OpRef ref, int64_t wait)
     return entrance;
 }
 
-static void write_entrances(const Job *job, const Match *match)
+static void write_entrances(void *context, size_t index)
 {
+    const Job *job = context;
+    const Match *match = &job->matches.items[index];
     const OpRef *members = match_members(job, match);
     Entrance *entrances = job->script->entrances + match->first;
     int64_t least_wait = INT64_MAX; /* above 0 if all waited for a rank that is not loaded */
@@ -52,14 +54,6 @@ static void write_entrances(const Job *job, const Match *match)
         int64_t start = job_aligned(job, members[i].rank, job_op(job, members[i])->start);
         entrances[i] = entrance_of(job, members[i], max64(0, release - start));
     }
-}
-
-static void write_batch(void *context, size_t batch)
-{
-    const Job *job = context;
-    for (size_t i = batch * MATCH_BATCH;
-         i < min_size((batch + 1) * MATCH_BATCH, job->matches.count); i++)
-        write_entrances(job, &job->matches.items[i]);
 }
 
 typedef struct {
@@ -126,7 +120,7 @@ void script_write(Job *job)
     job->script->stops = NEW(Stop, job->beat_count);
     job->script->entrances = NEW(Entrance, job->members.count + job->arrivals.count);
     parallel_for(job->ranks.count, write_stops, job);
-    parallel_for(match_batches(job), write_batch, job);
+    matches_for_each(job, write_entrances, job);
     Entrance *entrance = job->script->entrances + job->members.count;
     VEC_EACH (arrival, job->arrivals)
         *entrance++ = (Entrance){arrival->rank,

@@ -75,12 +75,7 @@ const CommOp *counterpart_of(const Job *job, OpRef ref, uint32_t other_rank);
 /* The loaded member that arrived last, if the match lacks members; else rank NONE. */
 OpRef last_of_partial(const Job *job, const Match *match);
 
-/* Worker threads take matches in batches. */
-enum { MATCH_BATCH = 1024 };
-
-static inline size_t match_batches(const Job *job)
-{
-    return (job->matches.count + MATCH_BATCH - 1) / MATCH_BATCH;
-}
+/* Calls visit(context, i) for each match, on the worker threads. */
+void matches_for_each(const Job *job, void (*visit)(void *context, size_t match), void *context);
 
 #endif

@@ -219,17 +219,14 @@ typedef struct {
     bool *apart; /* per match: its members never met */
 } Splitter;
 
-static void split_batch(void *context, size_t batch)
+static void split_match(void *context, size_t index)
 {
     const Splitter *splitter = context;
     const Job *job = splitter->job;
-    for (size_t i = batch * MATCH_BATCH;
-         i < min_size((batch + 1) * MATCH_BATCH, job->matches.count); i++) {
-        Match *match = &job->matches.items[i];
-        splitter->apart[i] = match->count > 1 && !split_together(job, match);
-        if (!splitter->apart[i])
-            split_rest(job, match);
-    }
+    Match *match = &job->matches.items[index];
+    splitter->apart[index] = match->count > 1 && !split_together(job, match);
+    if (!splitter->apart[index])
+        split_rest(job, match);
 }
 
 void waits_split(Job *job)
@@ -237,7 +234,7 @@ void waits_split(Job *job)
     job->waits = NEW(int64_t, job->op_count);
     size_t count = job->matches.count;
     Splitter splitter = {job, NEW(bool, count)};
-    parallel_for(match_batches(job), split_batch, &splitter);
+    matches_for_each(job, split_match, &splitter);
     for (size_t i = 0; i < count; i++) {
         if (splitter.apart[i]) {
             dissolve(job, i);
