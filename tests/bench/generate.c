@@ -6,7 +6,7 @@
 static const struct {
     const char *name;
     int tp, pp, dp, layers, microbatches, steps;
-    bool counters, framework, summary, text;
+    bool counters, framework, summary, text, kineto;
 } captures[] = {
     {"small", 2, 2, 4, 4, 4, 3, true, true, true},
     {"deep", 2, 2, 4, 8, 16, 15, true, true, true},
@@ -17,6 +17,10 @@ static const struct {
     {"ops-1M", 1, 1, 1, 32, 16, 68, false, true, false},
     {"ops-10M", 1, 1, 1, 32, 16, 675, false, true, false},
     {"text-1GB", 2, 1, 1, 32, 16, 29, true, true, true, true},
+    {"kineto-200MB", 1, 1, 1, 32, 16, 30, .kineto = true},
+    {"kineto-2GB", 1, 1, 1, 32, 16, 300, .kineto = true},
+    {"kineto-32-ranks", 2, 2, 8, 8, 8, 3, .kineto = true},
+    {"kineto-256-ranks", 2, 2, 64, 8, 8, 3, .kineto = true},
 };
 
 int main(int argc, char **argv)
@@ -32,6 +36,7 @@ int main(int argc, char **argv)
         options.framework = captures[i].framework;
         options.summary = captures[i].summary;
         options.text = captures[i].text;
+        options.kineto = captures[i].kineto;
         options.fault = options.dp > 1 ? FAULT_SLOW_DEVICE : FAULT_NONE;
         parallel_set_jobs(parallel_default_jobs());
         Error error;

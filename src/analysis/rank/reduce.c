@@ -181,24 +181,37 @@ static void reduce_summary(const DeviceTrace *trace, Digest *digest)
     ((to).items = xmemdup((from).items, (from).count, sizeof *(from).items),                       \
      (to).count = (to).capacity = (from).count)
 
+typedef struct {
+    const Profile *profile;
+    Digest *digests; /* per trace */
+} Reduction;
+
+static void reduce_trace(void *context, size_t index)
+{
+    const Reduction *reduction = context;
+    const DeviceTrace *trace = profile_trace(reduction->profile, index);
+    Digest digest = {.identity = trace->identity, .launch_pace = UNKNOWN};
+    digest.identity.content &= digest_content;
+    digest.identity.traits = 0; /* they depend on the depth */
+    COPY_VEC(digest.comm.groups, trace->comm.groups);
+    COPY_VEC(digest.comm.op_classes, trace->comm.op_classes);
+    COPY_VEC(digest.comm.ops, trace->comm.ops);
+    COPY_VEC(digest.comm.links, trace->comm.links);
+    if (trace->ops.count)
+        reduce_ops(trace, &digest);
+    else
+        reduce_summary(trace, &digest);
+    VEC_TRIM(digest.steps);
+    beats_build(trace, &digest);
+    reduction->digests[index] = digest;
+}
+
 void reduce_profile(const Profile *profile, Digests *digests)
 {
-    for (const DeviceTrace *trace = profile_trace(profile, 0); trace;
-         trace = profile_trace(profile, trace->index + 1)) {
-        Digest digest = {.identity = trace->identity, .launch_pace = UNKNOWN};
-        digest.identity.content &= digest_content;
-        digest.identity.traits = 0; /* they depend on the depth */
-        COPY_VEC(digest.comm.groups, trace->comm.groups);
-        COPY_VEC(digest.comm.op_classes, trace->comm.op_classes);
-        COPY_VEC(digest.comm.ops, trace->comm.ops);
-        COPY_VEC(digest.comm.links, trace->comm.links);
-        if (trace->ops.count)
-            reduce_ops(trace, &digest);
-        else
-            reduce_summary(trace, &digest);
-        VEC_TRIM(digest.steps);
-        beats_build(trace, &digest);
-        VEC_PUSH(*digests, digest);
-    }
+    size_t first = digests->count;
+    for (size_t i = 0; profile_trace(profile, i); i++)
+        VEC_PUSH(*digests, (Digest){0});
     VEC_TRIM(*digests);
+    parallel_for(digests->count - first, reduce_trace,
+                 &(Reduction){profile, digests->items + first});
 }

@@ -98,6 +98,12 @@ static void find_marks(const GpuProcess *process, Str pattern, Marks *marks)
     id_map_free(&kinds);
 }
 
+static int64_t first_moment(const GpuProcess *process)
+{
+    return min64(process->calls.items->span.start,
+                 process->runtime.count ? process->runtime.items->span.start : INT64_MAX);
+}
+
 /* What lies between two ranges, such as loading a batch, is part of a step too. An optimizer ends
  * its step, and any other range begins it. */
 static void stretch(const GpuProcess *process, Marks *marks, MarkKind kind)
@@ -105,7 +111,7 @@ static void stretch(const GpuProcess *process, Marks *marks, MarkKind kind)
     for (size_t i = 0; i < marks->count; i++) {
         Span *span = &marks->items[i].span;
         if (kind == MARK_OPTIMIZER)
-            span->start = i ? marks->items[i - 1].span.end : process->calls.items->span.start;
+            span->start = i ? marks->items[i - 1].span.end : first_moment(process);
         else if (i + 1 < marks->count)
             span->end = marks->items[i + 1].span.start;
     }

@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     GpuProcess *process;
     Builder *builder;
+    bool wants_calls;
     Launches launches;
     KeyIndex thread_ids, stacks;
     VEC(Thread) threads;
@@ -50,16 +51,16 @@ void note_complete(CommNote *note, const CommNote *other)
     note->bytes = note->bytes ? note->bytes : other->bytes;
 }
 
-static Meaning meaning_of_call(Sweep *sweep, const GpuCall *call)
+static Meaning meaning_of_call(Sweep *sweep, Str id, HostLayer layer)
 {
-    uint32_t index = id_map_index(&sweep->meaning_of_name[call->layer], call->name);
+    uint32_t index = id_map_index(&sweep->meaning_of_name[layer], id);
     if (index != NONE)
         return sweep->meanings.items[index];
-    const char *name = str_text(call->name);
+    const char *name = str_text(id);
     for (const TraitSign *sign = trait_signs; sign->text; sign++)
         builder_identity(sweep->builder)->traits |= strstr(name, sign->text) ? sign->trait : 0;
-    id_map_put(&sweep->meaning_of_name[call->layer], call->name, (int64_t)sweep->meanings.count);
-    VEC_PUSH(sweep->meanings, (Meaning){.role = (uint8_t)gpu_call_role(name, call->layer),
+    id_map_put(&sweep->meaning_of_name[layer], id, (int64_t)sweep->meanings.count);
+    VEC_PUSH(sweep->meanings, (Meaning){.role = (uint8_t)gpu_call_role(name, layer),
                                         .backward = strstr(name, "Backward"),
                                         .converts = !strcmp(name, "aten::_to_copy"),
                                         .replays = strstr(name, "GraphLaunch")});
@@ -102,14 +103,13 @@ static CommNote note_of_launch(Thread *thread)
     return note;
 }
 
-static void add_launch(Sweep *sweep, Thread *thread, const GpuCall *call, Meaning meaning)
+static void add_launch(Sweep *sweep, Thread *thread, const RuntimeCall *call, Meaning meaning)
 {
     Launches *launches = &sweep->launches;
-    if (call->correlation == NONE || id_map_find(&launches->by_correlation, call->correlation))
+    if (call->correlation != launches->list.count) /* it has none, or that of an earlier call */
         return;
     OpenSpan around = innermost(thread);
     CommNote note = meaning.role == CALL_LAUNCH ? note_of_launch(thread) : (CommNote){0};
-    id_map_put(&launches->by_correlation, call->correlation, (int64_t)launches->list.count);
     VEC_PUSH(launches->list, (Launch){.time = call->span.start,
                                       .op = around.op,
                                       .note = note.name ? gpu_add_note(sweep->process, note) : NONE,
@@ -186,20 +186,25 @@ static void add_call(Sweep *sweep, const Thread *thread, uint32_t index, Meaning
     added->stack = stack;
     added->sequence = call->sequence;
     added->backward = meaning.backward;
-    added->link = call->layer == LAYER_RUNTIME     ? call->correlation
-                  : call->layer == LAYER_FRAMEWORK ? index
-                                                   : NONE;
+    added->link = call->layer == LAYER_FRAMEWORK ? index : NONE;
 }
 
-/* Whole microseconds make many spans start together. The longer is then the outer, and a runtime
- * call is never outside another. */
-static int outer_first(const void *a, const void *b)
+static void add_runtime_call(Sweep *sweep, const RuntimeCall *call, Meaning meaning)
 {
-    const GpuCall *first = a;
-    const GpuCall *second = b;
-    if (first->span.end != second->span.end)
-        return first->span.end > second->span.end ? -1 : 1;
-    return (first->layer == LAYER_RUNTIME) - (second->layer == LAYER_RUNTIME);
+    int64_t origin = sweep->process->origin;
+    HostCall *added = calls_add(builder_calls(sweep->builder),
+                                (Span){call->span.start + origin, call->span.end + origin},
+                                call->thread, LAYER_RUNTIME, call->name);
+    if (!added)
+        return;
+    added->role = meaning.role;
+    added->link = call->correlation;
+}
+
+/* Whole microseconds make many spans start together. The longer is then the outer. */
+static bool is_outside(Span span, Span other)
+{
+    return span.start != other.start ? span.start < other.start : span.end > other.end;
 }
 
 static void sort_calls(GpuProcess *process)
@@ -208,14 +213,38 @@ static void sort_calls(GpuProcess *process)
     GpuCall *calls = process->calls.items;
     for (size_t i = 1; i < process->calls.count; i++) {
         for (size_t at = i;
-             at && i - at < MOST_AT_ONCE && calls[at - 1].span.start == calls[at].span.start &&
-             outer_first(&calls[at - 1], &calls[at]) > 0;
-             at--) {
+             at && i - at < MOST_AT_ONCE && is_outside(calls[at].span, calls[at - 1].span); at--) {
             GpuCall moved = calls[at];
             calls[at] = calls[at - 1];
             calls[at - 1] = moved;
         }
     }
+}
+
+/* A profiler's ids are sparse. They become 0, 1, 2... in order of time, to index the launches. */
+static void renumber_correlations(GpuProcess *process)
+{
+    VEC(SortKey) ids = {0}; /* an old id, and the position of a call that has it */
+    VEC_EACH (call, process->runtime)
+        if (call->correlation != NONE)
+            VEC_PUSH(ids, (SortKey){call->correlation, (size_t)(call - process->runtime.items)});
+    VEC_SORT_BY(ids, key);
+    RuntimeCall *calls = process->runtime.items;
+    for (size_t i = 0, first = 0; i < ids.count; i++) {
+        first = ids.items[i].key == ids.items[first].key ? first : i;
+        calls[ids.items[i].index].correlation = (uint32_t)ids.items[first].index;
+    }
+    for (uint32_t i = 0, count = 0; i < process->runtime.count; i++)
+        if (calls[i].correlation != NONE)
+            calls[i].correlation =
+                calls[i].correlation == i ? count++ : calls[calls[i].correlation].correlation;
+    VEC_EACH (op, process->ops) {
+        size_t at = VEC_FIRST_FROM(ids, key, op->correlation);
+        op->correlation = at < ids.count && ids.items[at].key == op->correlation
+                              ? calls[ids.items[at].index].correlation
+                              : NONE;
+    }
+    VEC_FREE(ids);
 }
 
 static void name_memory_events_before(Sweep *sweep, int64_t time)
@@ -238,26 +267,45 @@ static void link_launches(const Sweep *sweep)
     }
 }
 
+static void take_call(Sweep *sweep, uint32_t index)
+{
+    const GpuCall *call = &sweep->process->calls.items[index];
+    name_memory_events_before(sweep, call->span.start);
+    Thread *thread = thread_at(sweep, call->thread, call->span.start);
+    Meaning meaning = meaning_of_call(sweep, call->name, call->layer);
+    if (sweep->wants_calls)
+        add_call(sweep, thread, index, meaning);
+    open_span(sweep, thread, index, meaning);
+}
+
+static void take_runtime_call(Sweep *sweep, const RuntimeCall *call)
+{
+    name_memory_events_before(sweep, call->span.start);
+    Meaning meaning = meaning_of_call(sweep, call->name, LAYER_RUNTIME);
+    if (sweep->wants_calls)
+        add_runtime_call(sweep, call, meaning);
+    add_launch(sweep, thread_at(sweep, call->thread, call->span.start), call, meaning);
+}
+
 Launches find_launches(GpuProcess *process, Builder *builder)
 {
-    Sweep sweep = {.process = process, .builder = builder};
-    bool wants_calls = builder_wants(builder, DEPTH_HOST);
+    Sweep sweep = {
+        .process = process, .builder = builder, .wants_calls = builder_wants(builder, DEPTH_HOST)};
     sort_calls(process);
+    VEC_SORT_BY(process->runtime, span.start);
     VEC_SORT_BY(process->memory, time);
-    for (uint32_t i = 0; i < process->calls.count; i++) {
-        const GpuCall *call = &process->calls.items[i];
-        name_memory_events_before(&sweep, call->span.start);
-        Thread *thread = thread_at(&sweep, call->thread, call->span.start);
-        Meaning meaning = meaning_of_call(&sweep, call);
-        if (wants_calls)
-            add_call(&sweep, thread, i, meaning);
-        if (call->layer == LAYER_RUNTIME)
-            add_launch(&sweep, thread, call, meaning);
-        else
-            open_span(&sweep, thread, i, meaning);
+    renumber_correlations(process);
+    uint32_t next = 0;
+    VEC_EACH (call, process->runtime) {
+        while (next < process->calls.count &&
+               !is_outside(call->span, process->calls.items[next].span))
+            take_call(&sweep, next++);
+        take_runtime_call(&sweep, call);
     }
+    while (next < process->calls.count)
+        take_call(&sweep, next++);
     name_memory_events_before(&sweep, INT64_MAX);
-    if (wants_calls)
+    if (sweep.wants_calls)
         link_launches(&sweep);
     VEC_EACH (thread, sweep.threads)
         VEC_FREE(thread->open);
@@ -273,6 +321,5 @@ Launches find_launches(GpuProcess *process, Builder *builder)
 void launches_free(Launches *launches)
 {
     VEC_FREE(launches->list);
-    id_map_free(&launches->by_correlation);
     VEC_FREE(launches->memory_ops);
 }

@@ -12,21 +12,18 @@ typedef struct {
 } Launch;
 
 typedef struct {
-    VEC(Launch) list; /* by time */
-    IdMap by_correlation;
+    VEC(Launch) list;    /* by time */
     VEC(Str) memory_ops; /* per memory event: the framework op around it, or 0 */
 } Launches;
 
-/* Sorts the calls and memory events by time. Gives the builder the launches, and the calls if it
- * wants them. */
+/* Sorts the calls and memory events by time, and renumbers the correlation ids. Gives the builder
+ * the launches, and the calls if it wants them. */
 Launches find_launches(GpuProcess *process, Builder *builder);
 void launches_free(Launches *launches);
 
 static inline const Launch *launch_of(const Launches *launches, uint32_t correlation)
 {
-    uint32_t index =
-        correlation == NONE ? NONE : id_map_index(&launches->by_correlation, correlation);
-    return index == NONE ? NULL : &launches->list.items[index];
+    return correlation == NONE ? NULL : &VEC_AT(launches->list, correlation);
 }
 
 /* Fills the fields that a note lacks from another. */

@@ -17,6 +17,7 @@ uint32_t gpu_add_note(GpuProcess *process, CommNote note)
 void gpu_process_free(GpuProcess *process)
 {
     VEC_FREE(process->calls);
+    VEC_FREE(process->runtime);
     VEC_FREE(process->ops);
     VEC_FREE(process->notes);
     VEC_FREE(process->groups);

@@ -26,15 +26,21 @@ typedef struct {
     Span span;
     int64_t thread;
     Str name;
-    Str shapes, dtypes;   /* of a framework op's inputs */
-    Str stack;            /* frames joined by ';', innermost first; only in old traces */
-    uint32_t correlation; /* of a runtime call, or NONE */
-    uint32_t note;        /* index into GpuProcess.notes, or NONE */
-    int32_t sequence;     /* as in a HostCall */
-    uint8_t layer;        /* HostLayer */
+    Str shapes, dtypes; /* of a framework op's inputs */
+    Str stack;          /* frames joined by ';', innermost first; only in old traces */
+    uint32_t note;      /* index into GpuProcess.notes, or NONE */
+    int32_t sequence;   /* as in a HostCall */
+    uint8_t layer;      /* HostLayer */
 } GpuCall;
 
-#define GPU_CALL ((GpuCall){.correlation = NONE, .note = NONE, .sequence = -1})
+#define GPU_CALL ((GpuCall){.note = NONE, .sequence = -1})
+
+typedef struct {
+    Span span;
+    int64_t thread;
+    Str name;
+    uint32_t correlation; /* or NONE */
+} RuntimeCall;
 
 typedef struct {
     Span span;
@@ -55,7 +61,9 @@ typedef struct {
 
 typedef struct {
     int64_t origin; /* is added to every time */
+    /* Each list comes nearly in order of start, so that keeping them apart spares a large sort. */
     VEC(GpuCall) calls;
+    VEC(RuntimeCall) runtime;
     VEC(GpuOp) ops;
     VEC(CommNote) notes;
     VEC(GpuGroup) groups;

@@ -198,21 +198,41 @@ static Profile *finish_process(Builder *builder, Error *error)
     return profile;
 }
 
+typedef struct {
+    Builder *builder;
+    Profile *profile;
+    Error error;
+} Finishing;
+
+static void finish_one(void *all, size_t index)
+{
+    Finishing *own = (Finishing *)all + index;
+    own->profile = finish_process(own->builder, &own->error);
+}
+
 Profile *builder_finish(Builder *builder, Error *error)
 {
+    VEC(Finishing) all = {0};
+    for (; builder; builder = builder->next)
+        VEC_PUSH(all, (Finishing){.builder = builder});
+    parallel_for(all.count, finish_one, all.items);
     Profile *first = NULL;
+    Profile **end = &first;
     uint32_t count = 0;
-    for (Profile **end = &first; builder; builder = builder->next) {
-        *end = finish_process(builder, error);
-        if (builder->refusal) {
-            profile_free(first);
-            return NULL;
-        }
-        if (!*end) /* it did no work */
+    bool refused = false;
+    VEC_EACH (own, all) {
+        if (!own->profile) { /* it was refused, or did no work */
+            *error = refused ? *error : own->error;
+            refused = refused || own->builder->refusal;
             continue;
-        VEC_EACH (trace, (*end)->traces)
+        }
+        VEC_EACH (trace, own->profile->traces)
             trace->index = count++;
-        end = &(*end)->next;
+        *end = own->profile;
+        end = &own->profile->next;
     }
-    return first;
+    VEC_FREE(all);
+    if (refused)
+        profile_free(first);
+    return refused ? NULL : first;
 }

@@ -223,13 +223,13 @@ static Place place_comm(const Table *table, const void *row)
            "The part that no kernel overlaps; from a summary, the step's share."),                 \
         AMOUNT("bytes", "Bytes", TYPE_BYTES, FIT_WIDE, BYTES,                                      \
                "Payload: element count times element size."),                                      \
-        AMOUNT("sdma_gb_per_s", "SDMA GB/s", TYPE_REAL, FIT_WIDE, SERVER_SPEED,                    \
+        AMOUNT("sdma_gb_per_s", "In-host GB/s", TYPE_REAL, FIT_WIDE, SERVER_SPEED,                 \
                "Bytes over summed task time on links inside a server."),                           \
-        AMOUNT("rdma_gb_per_s", "RDMA GB/s", TYPE_REAL, FIT_WIDE, NETWORK_SPEED,                   \
+        AMOUNT("rdma_gb_per_s", "Network GB/s", TYPE_REAL, FIT_WIDE, NETWORK_SPEED,                \
                "The same between servers."),                                                       \
-        AMOUNT("sdma_bytes", "SDMA bytes", TYPE_BYTES, FIT_SCRIPTS, SERVER_BYTES,                  \
+        AMOUNT("sdma_bytes", "In-host bytes", TYPE_BYTES, FIT_SCRIPTS, SERVER_BYTES,               \
                "Bytes moved inside the server."),                                                  \
-        AMOUNT("rdma_bytes", "RDMA bytes", TYPE_BYTES, FIT_SCRIPTS, NETWORK_BYTES,                 \
+        AMOUNT("rdma_bytes", "Network bytes", TYPE_BYTES, FIT_SCRIPTS, NETWORK_BYTES,              \
                "Bytes moved between servers."),                                                    \
         AMOUNT("transit_us", "Transit", TYPE_TIME, FIT_WIDEST, TRANSIT,                            \
                "Time in which a task moves data, on any plane."),                                  \

@@ -213,7 +213,10 @@ static void take_event(void *context, const TraceEvent *event)
     } else if (is_either(category, "cpu_op", "Operator") || !strcmp(category, "user_annotation")) {
         take_framework_call(reader, event, *category == 'u');
     } else if (is_either(category, "cuda_runtime", "Runtime") || !strcmp(category, "cuda_driver")) {
-        add_call(reader, event, LAYER_RUNTIME, intern(name))->correlation = correlation_of(event);
+        VEC_PUSH(reader->process.runtime, (RuntimeCall){.span = event_span(event),
+                                                        .thread = thread_of(event),
+                                                        .name = intern(name),
+                                                        .correlation = correlation_of(event)});
         reader->is_rocm |= starts_with(name, "hip");
     } else if (is_either(category, "kernel", "Kernel")) {
         take_op(reader, event, false);

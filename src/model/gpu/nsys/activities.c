@@ -1,4 +1,5 @@
 /* The tables of CUPTI: kernels, graphs, copies and the runtime's calls. */
+#include "base/sort.h"
 #include "model/gpu/nsys/state.h"
 #include "model/limits.h"
 
@@ -113,20 +114,20 @@ static void take_runtime_call(void *context, Row row)
     int64_t thread = sqlite3_value_int64(row[THREAD]);
     NsysProcess *process = nsys_process(context, thread);
     if (process)
-        VEC_PUSH(process->events.calls,
-                 (GpuCall){.span = {sqlite3_value_int64(row[START]), sqlite3_value_int64(row[END])},
-                           .thread = thread & 0xffffff,
-                           .name = nsys_string_id(context, row[NAME]),
-                           .correlation = (uint32_t)integer_or(row[CORRELATION], -1),
-                           .note = NONE,
-                           .sequence = -1,
-                           .layer = LAYER_RUNTIME});
+        VEC_PUSH(
+            process->events.runtime,
+            (RuntimeCall){.span = {sqlite3_value_int64(row[START]), sqlite3_value_int64(row[END])},
+                          .thread = thread & 0xffffff,
+                          .name = nsys_string_id(context, row[NAME]),
+                          .correlation = (uint32_t)integer_or(row[CORRELATION], -1)});
 }
 
 void read_runtime_calls(NsysReader *reader)
 {
     database_scan(reader->database, ACTIVITY "RUNTIME", "nameId start end globalTid correlationId",
                   take_runtime_call, reader);
+    VEC_EACH (process, reader->processes)
+        VEC_SORT_BY(process->events.runtime, span.start);
 }
 
 typedef struct {
@@ -170,11 +171,10 @@ void read_strings(NsysReader *reader)
         for (GpuOp *op = process->events.ops.items;
              op < process->events.ops.items + process->kernel_count; op++)
             op->name = string_at(reader, op->name);
-        VEC_EACH (call, process->events.calls) {
+        VEC_EACH (call, process->events.calls)
             if (call->layer == LAYER_UNNAMED_RANGE)
                 name_range(reader, process, call, str_text(string_at(reader, call->name)));
-            if (call->layer != LAYER_RUNTIME)
-                continue;
+        VEC_EACH (call, process->events.runtime) {
             if (!id_map_find(&call_names, call->name))
                 id_map_put(&call_names, call->name, without_version(string_at(reader, call->name)));
             call->name = (Str)id_map_get(&call_names, call->name);

@@ -1,5 +1,6 @@
 /* NVTX ranges: the user's, PyTorch's ops under emit_nvtx, and NCCL's calls with their payloads. */
 #include "base/decimal.h"
+#include "base/sort.h"
 #include "model/gpu/names.h"
 #include "model/gpu/nsys/state.h"
 #include "model/limits.h"
@@ -121,22 +122,29 @@ static Str shapes_of(Text *shapes, const char *at)
     return has_size ? intern_bytes(shapes->bytes, shapes->length) : 0;
 }
 
+#define SIZES ", sizes = "
+
 /* emit_nvtx writes "aten::mm, seq = 7, op_id = 9, sizes = [[4, 512], []]". */
 void name_range(NsysReader *reader, NsysProcess *process, GpuCall *call, const char *text)
 {
     const char *end = strchr(text, ',');
     while (end && !starts_with(end, ", op_id = ") && !starts_with(end, ", seq = ") &&
-           !starts_with(end, ", sizes = "))
+           !starts_with(end, SIZES))
         end = strchr(end + 1, ',');
     call->name = end ? intern_bytes(text, (size_t)(end - text)) : intern(text);
     const char *name = str_text(call->name);
-    const char *sizes = end ? strstr(end, ", sizes = [") : NULL;
+    const char *sizes = end ? strchr(end, '[') : NULL;
+    sizes = sizes && sizes - end >= (ptrdiff_t)strlen(SIZES) &&
+                    starts_with(sizes - strlen(SIZES), SIZES)
+                ? sizes
+                : NULL;
     if (end && starts_with(end, ", seq = "))
         call->sequence =
             (int32_t)clamp64(strtoll(end + strlen(", seq = "), NULL, 10), -1, INT32_MAX);
-    call->shapes = sizes ? shapes_of(&reader->scratch, sizes + strlen(", sizes = ")) : 0;
+    call->shapes = sizes ? shapes_of(&reader->scratch, sizes) : 0;
     /* An op with a namespace or a sequence number is PyTorch's; another is its record_function. */
-    bool is_op = gpu_is_framework_range(name) || call->sequence >= 0 || (end && strstr(name, "::"));
+    bool is_op = call->sequence >= 0 || starts_with(name, "aten::") ||
+                 gpu_is_framework_range(name) || (end && strstr(name, "::"));
     call->layer = is_op ? LAYER_FRAMEWORK : LAYER_RANGE;
     process->has_torch_ranges |= end || starts_with(name, "aten::");
     if (!starts_with(name, "nccl") || classify_comm_kind(name) == COMM_OTHER) {
@@ -146,6 +154,21 @@ void name_range(NsysReader *reader, NsysProcess *process, GpuCall *call, const c
     if (call->note == NONE)
         call->note = gpu_add_note(&process->events, (CommNote){0});
     process->events.notes.items[call->note].name = call->name;
+}
+
+/* Whether a range lies between two runtime calls. Ranges mostly come in order of start. */
+static bool is_idle(NsysProcess *process, Span span)
+{
+    const RuntimeCall *calls = process->events.runtime.items;
+    size_t count = process->events.runtime.count;
+    size_t at = process->next_runtime;
+    for (size_t near = at + 4; at < min_size(near, count) && calls[at].span.start < span.start;)
+        at++;
+    if ((at && calls[at - 1].span.start >= span.start) ||
+        (at < count && calls[at].span.start < span.start))
+        at = FIRST_FROM(calls, count, span.start, span.start);
+    process->next_runtime = at;
+    return at && (at == count || calls[at].span.start > span.end);
 }
 
 static void take_range(void *context, Row row)
@@ -164,7 +187,11 @@ static void take_range(void *context, Row row)
     GpuCall call = GPU_CALL;
     call.span = (Span){sqlite3_value_int64(row[START]), sqlite3_value_int64(row[END])};
     call.thread = thread & 0xffffff;
-    if (*text_of(row[JSON]))
+    if (reader->skips_idle_ops && starts_with(text, "aten::") && is_idle(process, call.span)) {
+        process->has_torch_ranges = true;
+        return;
+    }
+    if (sqlite3_value_type(row[JSON]) == SQLITE_TEXT && *text_of(row[JSON]))
         call.note = note_of(process, payload_of_json(text_of(row[JSON])));
     else if (sqlite3_value_type(row[BLOB]) == SQLITE_BLOB)
         call.note = note_of(process, payload_of_blob(reader, sqlite3_value_blob(row[BLOB]),

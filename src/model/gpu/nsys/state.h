@@ -19,6 +19,7 @@ typedef struct {
     /* Until the strings are read, these ops have the id of a string as their name. So has every
      * runtime call, and every unnamed range. */
     size_t kernel_count;
+    size_t next_runtime; /* the first runtime call since the latest range began */
 } NsysProcess;
 
 /* Where a field lies in the payloads of one schema. */
@@ -32,6 +33,7 @@ typedef struct {
     VEC(NsysProcess) processes;
     IdMap strings; /* of each id that is used: its Str, or 0 until that is read */
     VEC(PayloadEntry) payload_entries;
+    bool skips_idle_ops; /* PyTorch's ops that call no runtime, which only the host's tables show */
     Text scratch;
 } NsysReader;
 
@@ -55,6 +57,7 @@ void read_runtime_calls(NsysReader *reader);
 void read_strings(NsysReader *reader);
 
 /* nvtx.c */
+/* After the runtime's calls. */
 void read_ranges(NsysReader *reader);
 /* Sets a range's name, layer and what else its text says. */
 void name_range(NsysReader *reader, NsysProcess *process, GpuCall *call, const char *text);
