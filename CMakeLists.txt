@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.16)
 project(rankscope VERSION 0.1.0 LANGUAGES C
-        DESCRIPTION "Terminal explorer for Ascend profiles of distributed training jobs")
+        DESCRIPTION "Terminal explorer for profiles of distributed training and serving jobs")
 
 option(RANKSCOPE_WERROR "Treat warnings as errors" OFF)
 option(RANKSCOPE_STATIC "Link a single file that needs no library at run time" OFF)

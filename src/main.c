@@ -30,7 +30,7 @@ static int complain_with(int status, const Error *error)
 static int failure_status(const Workspace *workspace)
 {
     size_t captures = workspace->loader.captures.count;
-    bool loaded = workspace->job && (workspace->baseline || !workspace->options.baseline);
+    bool loaded = workspace->job && (workspace->old_run || !workspace->options.baseline);
     return loaded || (captures && workspace->options.capture >= captures) ? STATUS_USAGE
                                                                           : STATUS_FAILED;
 }
@@ -75,6 +75,19 @@ static bool write_table(const Options *options, Workspace *workspace, Scope scop
     return write_listing(workspace, &listing, stdout);
 }
 
+/* A run that was read only in part gives no pass, since closing_status then fails it. */
+static int write_comparison(const Options *options, Workspace *workspace)
+{
+    if (!workspace->diff) {
+        complain("these runs cannot be compared: %s", str_text(workspace->diff_problem));
+        return STATUS_USAGE;
+    }
+    bool is_gate = options->max_regression >= 0;
+    double limit = is_gate ? options->max_regression : USUAL_REGRESSION;
+    write_diff(workspace, options->format, (size_t)options->top, limit, stdout);
+    return is_gate && diff_regressed(workspace->diff, limit) ? STATUS_FINDING : STATUS_DONE;
+}
+
 static int write_output(const Options *options, Workspace *workspace)
 {
     Error error;
@@ -92,6 +105,9 @@ static int write_output(const Options *options, Workspace *workspace)
                    : complain_with(STATUS_FAILED, &error);
     if (options->request.table)
         return write_table(options, workspace, scope) ? STATUS_DONE : STATUS_PARTIAL;
+    workspace_compare(workspace);
+    if (options->command == COMMAND_DIFF)
+        return write_comparison(options, workspace);
     write_report(workspace, options->format, (size_t)options->top, stdout);
     return STATUS_DONE;
 }
@@ -102,7 +118,11 @@ static int run_batch(const Options *options, Workspace *workspace)
     bool needs_findings =
         options->fail_on >= 0 || options->request.finding ||
         (table ? table->origin == FROM_FINDINGS : options->command != COMMAND_TRACE);
-    workspace->options.loader.runs_rules = needs_findings ? RULES_ALWAYS : RULES_NEVER;
+    bool needs_memory = table && table->shows_memory &&
+                        (table != &heatmap_table || options->request.figure >= FIGURE_MEMORY);
+    workspace->options.loader.runs_rules = needs_findings ? RULES_ALWAYS
+                                           : needs_memory ? RULES_ONLY_MEMORY
+                                                          : RULES_NEVER;
     Error error;
     if (!workspace_load(workspace, NULL, &error))
         return complain_with(failure_status(workspace), &error);

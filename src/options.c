@@ -25,8 +25,12 @@ typedef enum {
     OPT_SORT,
     OPT_FILTER,
     OPT_FAIL_ON,
+    OPT_MAX_REGRESSION,
+    OPT_PEAK_TFLOPS,
     OPT_OP,
     OPT_TYPE,
+    OPT_SHAPES,
+    OPT_BETWEEN,
     OPT_GROUP,
     OPT_FINDING,
     OPT_AGAINST,
@@ -58,9 +62,9 @@ _Static_assert(OPT_SIMULATOR - FIRST_OPTION <= 64, "Options.given has a bit for 
 
 /* The explorer has no word of its own, and nor has the version, whose entry ends the list. */
 static const char *const command_words[] = {
-    [COMMAND_REPORT] = "report", [COMMAND_TABLE] = "table", [COMMAND_TRACE] = "trace",
-    [COMMAND_INDEX] = "index",   [COMMAND_DEMO] = "demo",   [COMMAND_HELP] = "help",
-    [COMMAND_VERSION] = NULL};
+    [COMMAND_REPORT] = "report", [COMMAND_TABLE] = "table", [COMMAND_DIFF] = "diff",
+    [COMMAND_TRACE] = "trace",   [COMMAND_INDEX] = "index", [COMMAND_DEMO] = "demo",
+    [COMMAND_HELP] = "help",     [COMMAND_VERSION] = NULL};
 static const char *const *const commands = command_words + COMMAND_REPORT;
 
 static const Flag specs[] = {
@@ -78,7 +82,7 @@ static const Flag specs[] = {
                          .help = "the Nth newest, where the paths hold several captures"},
     [OPT_BASELINE - FIRST_OPTION] = {.name = "baseline",
                                      .argument = "PATH",
-                                     .help = "another run, for compare and op-types"},
+                                     .help = "another run, or its saved report, to compare with"},
     [OPT_FORMAT - FIRST_OPTION] = {.name = "format",
                                    .argument = "FORMAT",
                                    .help = "report, table: text, csv or json"},
@@ -96,6 +100,20 @@ static const Flag specs[] = {
         FIRST_OPTION] = {.name = "fail-on",
                          .argument = "PRIORITY",
                          .help = "exit with 4 if a finding is at least low, medium or high"},
+    [OPT_MAX_REGRESSION -
+        FIRST_OPTION] = {.name = "max-regression",
+                         .argument = "PERCENT",
+                         .help = "diff: exit with 4 if the step is slower by more than this"},
+    [OPT_PEAK_TFLOPS -
+        FIRST_OPTION] = {.name = "peak-tflops",
+                         .argument = "N",
+                         .help = "the peak rate of one chip, where rankscope does not know it"},
+    [OPT_SHAPES - FIRST_OPTION] = {.name = "shapes",
+                                   .argument = "SHAPES",
+                                   .help = "ops: only kernels with these input shapes"},
+    [OPT_BETWEEN - FIRST_OPTION] = {.name = "between",
+                                    .argument = "NS-NS",
+                                    .help = "ops: only those whose start_ns lies in this range"},
     [OPT_OP - FIRST_OPTION] = {.name = "op",
                                .argument = "N",
                                .help = "op: the op with this index",
@@ -175,6 +193,7 @@ void options_print_help(FILE *out)
           "  rankscope PATH...              explore; prints the report if stdout is no terminal\n"
           "  rankscope report PATH...       verdict, time split and findings\n"
           "  rankscope table NAME PATH...   any pane's rows; `rankscope table` lists the names\n"
+          "  rankscope diff OLD NEW         what changed; OLD may be a saved report in JSON\n"
           "  rankscope trace PATH...        Chrome trace JSON on aligned clocks, for Perfetto\n"
           "  rankscope index PATH...        fill the cache ahead of time\n"
           "  rankscope demo                 explore a simulated job\n"
@@ -196,7 +215,7 @@ void options_print_help(FILE *out)
                 spec->argument ? spec->argument : "", spec->help);
     }
     fputs("\nExit status: 0 done, 1 nothing could be read or written, 2 wrong usage,\n"
-          "3 done but some files were unreadable, 4 a finding reached --fail-on.\n",
+          "3 done but some files were unreadable, 4 --fail-on or --max-regression was reached.\n",
           out);
 }
 
@@ -224,6 +243,14 @@ static bool parse_int(const char *text, int min, int *number)
     bool valid = parse_number(text, min, INT32_MAX, &wide);
     *number = (int)wide;
     return valid;
+}
+
+/* A number from 0 on, which may have decimals and may end in its unit. */
+static bool parse_amount(const char *text, const char *unit, double scale, double *amount)
+{
+    char *end = NULL;
+    *amount = strtod(text, &end) * scale;
+    return end > text && *amount >= 0 && *amount < 1e9 && (!*end || !strcmp(end, unit));
 }
 
 /* The position of a word among some that end with NULL, or -1. */
@@ -264,13 +291,13 @@ static bool parse_against(const char *text, Request *request)
     return request->against != AGAINST_RANK || parse_int(text, 0, &request->other_rank);
 }
 
-static bool parse_figure(const char *text, Metric *figure, Error *error)
+static bool parse_figure(const char *text, Figure *figure, Error *error)
 {
-    for (*figure = 0; *figure < METRIC_COUNT; ++*figure)
+    for (*figure = 0; *figure < FIGURE_COUNT; ++*figure)
         if (!strcmp(figure_column(*figure)->key, text))
             return true;
     Names names = {0};
-    for (Metric other = 0; other < METRIC_COUNT; other++)
+    for (Figure other = 0; other < FIGURE_COUNT; other++)
         VEC_PUSH(names, intern(figure_column(other)->key));
     error_set(error, "there is no figure '%.200s'", text);
     return offer_choices(error, &names);
@@ -321,6 +348,13 @@ static bool take_option(OptionId id, const char *text, Options *options, Error *
         break;
     case OPT_OP: return parse_number(text, 0, NONE - 1, &request->op);
     case OPT_TYPE: request->type = text; break;
+    case OPT_SHAPES: request->shapes = text; break;
+    case OPT_BETWEEN:
+        return take_number(&text, "-", 0, INT64_MAX - 1, &request->period.start) && *text &&
+               parse_number(text + 1, request->period.start + 1, INT64_MAX, &request->period.end);
+    case OPT_MAX_REGRESSION: return parse_amount(text, "%", 0.01, &options->max_regression);
+    case OPT_PEAK_TFLOPS:
+        return parse_amount(text, "", 1, &workspace->peak_tflops) && workspace->peak_tflops > 0;
     case OPT_GROUP: request->group = text; break;
     case OPT_FINDING: request->finding = text; break;
     case OPT_AGAINST: return parse_against(text, request);
@@ -439,6 +473,7 @@ static Use use_of(const Options *options)
 {
     switch (options->command) {
     case COMMAND_REPORT: return USE_REPORT;
+    case COMMAND_DIFF: return USE_DIFF;
     case COMMAND_TRACE: return USE_TRACE;
     case COMMAND_INDEX: return USE_INDEX;
     case COMMAND_TABLE:
@@ -494,9 +529,24 @@ static bool check_first_word(char *const *words, Error *error)
     return offer_choices(error, &names);
 }
 
+static bool take_old_and_new(WorkspaceOptions *workspace, Error *error)
+{
+    LoaderOptions *loader = &workspace->loader;
+    if (loader->path_count != 2)
+        return error_set(error,
+                         "diff takes two paths: the old run or its saved report, and the new run");
+    workspace->baseline = *loader->paths++;
+    workspace->baseline_takes_steps = true;
+    loader->path_count--;
+    return true;
+}
+
 bool options_parse(int argc, char **argv, Options *options, Error *error)
 {
-    *options = (Options){.request = DEFAULT_REQUEST, .fail_on = -1, .demo = sim_default_options()};
+    *options = (Options){.request = DEFAULT_REQUEST,
+                         .fail_on = -1,
+                         .max_regression = -1,
+                         .demo = sim_default_options()};
     if (!take_options(argc, argv, options, error))
         return false;
     char **words = argv + optind;
@@ -514,7 +564,8 @@ bool options_parse(int argc, char **argv, Options *options, Error *error)
     options->workspace.loader.paths = (const char *const *)words;
     options->workspace.loader.path_count = (size_t)(argv + argc - words);
     options->use = use_of(options);
-    return check_command(options, error);
+    return (options->command != COMMAND_DIFF || take_old_and_new(&options->workspace, error)) &&
+           check_command(options, error);
 }
 
 void options_free(Options *options)

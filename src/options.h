@@ -12,6 +12,7 @@ typedef enum {
     COMMAND_EXPLORE,
     COMMAND_REPORT,
     COMMAND_TABLE,
+    COMMAND_DIFF,
     COMMAND_TRACE,
     COMMAND_INDEX,
     COMMAND_DEMO,
@@ -28,7 +29,8 @@ typedef struct {
     TerminalOptions terminal;
     Format format;
     int64_t top, jobs;
-    int fail_on; /* a Priority, or -1 */
+    int fail_on;           /* a Priority, or -1 */
+    double max_regression; /* a share of the step; negative if it was not given */
     bool no_cache;
     const char *write_folder;
     SimOptions demo;

@@ -12,7 +12,7 @@ static int set_up(void **state)
 {
     (void)state;
     SimOptions options = sim_default_options();
-    options.dp = options.layers = options.steps = 2;
+    options.dp = options.ep = options.layers = options.steps = 2;
     job = simulate(options, NULL);
     return 0;
 }
@@ -37,6 +37,10 @@ static void tables_have_the_promised_keys(void **state)
         {"stragglers", "ranks cause saving_us"},
         {"findings", "rule priority ranks cost_us summary advice"},
         {"rules", "rule needs"},
+        {"ranks", "tflops flops_utilization peak_memory_bytes"},
+        {"steps", "tflops flops_utilization peak_memory_bytes"},
+        {"kernels", "type shapes count total_us p50_us p99_us tflops core limit"},
+        {"pipeline", "rank stage step phase microbatch start_ns duration_us"},
         {"capture", "path rank status detail"},
     };
     for (size_t i = 0; i < COUNT_OF(contract); i++) {

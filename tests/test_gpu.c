@@ -408,6 +408,67 @@ static void a_report_that_is_not_exported_gets_its_command(void **state)
     assert_int_equal(run("report", folder).status, 0);
 }
 
+static void add_math(const char *op, const char *shapes, const char *dtype, const char *values,
+                     const char *kernel)
+{
+    add_event(
+        "cpu_op", op, 50, 40,
+        textf("\"Input Dims\": %s, \"Input type\": [\"%s\", \"%s\"], \"Concrete Inputs\": [%s]",
+              shapes, dtype, dtype, values));
+    add_gpu_op("kernel", "prepare", 60, 100, 10, "");
+    add_gpu_op("kernel", kernel, 70, 110, 990, "");
+    text_add(&events,
+             ",{\"ph\": \"i\", \"name\": \"[memory]\", \"ts\": 65, \"args\": {\"Device Type\": 1, "
+             "\"Device Id\": 0, "
+             "\"Addr\": 8, \"Bytes\": 9, \"Total Allocated\": 250, \"Total Reserved\": 300}}");
+}
+
+static void an_ops_flops_are_counted_once_against_a_listed_peak(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *op, *shapes, *dtype, *values, *kernel;
+        double flops, peak;
+    } cases[] = {
+        {"aten::addmm", "[[700], [300, 500], [500, 700]]", "c10::BFloat16", "", "ampere_gemm",
+         2.0 * 300 * 500 * 700, 312},
+        {"aten::bmm", "[[6, 300, 500], [6, 500, 700]]", "float", "", "ampere_sgemm",
+         12.0 * 300 * 500 * 700, 19.5},
+        {"aten::mm", "[[300, 500], [500, 700]]", "float", "", "sm80_xmma_gemm_tf32f32",
+         2.0 * 300 * 500 * 700, 156},
+        {"aten::_int_mm", "[[300, 500], [500, 700]]", "signed char", "", "gemm",
+         2.0 * 300 * 500 * 700, 624},
+        {"aten::_flash_attention_forward", "[[2, 999, 8, 64], [2, 999, 8, 64], [2, 999, 8, 64]]",
+         "c10::Half", "\"\", \"999\", \"0.\", \"True\", \"False\"", "flash_fwd",
+         2.0 * 2 * 8 * 999 * 999 * 64, 312},
+        {"aten::_flash_attention_backward",
+         "[[2, 999, 8, 64], [2, 999, 8, 64], [2, 999, 8, 64], [2, 999, 8, 64]]", "c10::Half",
+         "\"0.1\", \"False\"", "flash_bwd", 10.0 * 2 * 8 * 999 * 999 * 64, 312},
+        {"aten::cudnn_convolution", "[[8, 3, 224, 224], [64, 3, 7, 7]]", "c10::Half",
+         "\"[3, 3]\", \"[2, 2]\", \"[1, 1]\"", "implicit_gemm", 2.0 * 8 * 112 * 112 * 64 * 3 * 49,
+         312},
+        {"aten::convolution_backward", "[[8, 64, 112, 112], [8, 3, 224, 224], [64, 3, 7, 7]]",
+         "c10::Half", "\"False\", \"[False, True, False]\"", "implicit_gemm",
+         2.0 * 8 * 112 * 112 * 64 * 3 * 49, 312}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        add_math(cases[i].op, cases[i].shapes, cases[i].dtype, cases[i].values, cases[i].kernel);
+        const char *path = finish_trace("NVIDIA A100-SXM4-80GB");
+        shell(textf("sed -i 's/\"numSms\": 100/\"numSms\": 108, \"totalGlobalMem\": 1000/' %s",
+                    path));
+        json_t *ranks = table("ranks", path);
+        double tflops = cases[i].flops / 1e9;
+        assert_near(number_at(ranks, 0, "tflops"), tflops, tflops * 1e-4);
+        assert_near(number_at(ranks, 0, "flops_utilization") * cases[i].peak, tflops,
+                    tflops * 1e-3);
+        assert_near(number_at(ranks, 0, "memory_share"), 0.25, 0);
+        assert_near(number_at(table("kernels", path), 0, "p50_us"), 990, 0);
+    }
+    /* With fewer SMs it is a slice of that chip. */
+    add_math(cases->op, cases->shapes, cases->dtype, "", cases->kernel);
+    assert_true(
+        is_null_at(table("ranks", finish_trace("NVIDIA A100-SXM4-80GB")), 0, "flops_utilization"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -424,6 +485,7 @@ int main(void)
         cmocka_unit_test(an_export_for_each_rank_takes_its_rank_from_the_launcher),
         cmocka_unit_test(no_secret_of_an_export_reaches_any_output_or_the_cache),
         cmocka_unit_test(a_report_that_is_not_exported_gets_its_command),
+        cmocka_unit_test(an_ops_flops_are_counted_once_against_a_listed_peak),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     text_free(&events);

@@ -158,6 +158,26 @@ static void the_first_screen_leads_to_the_range_of_the_pause(void **state)
     assert_int_equal(terminal_finish(terminal, NULL), 0);
 }
 
+/* torchvision gives 1.814 G multiply-adds an image for ResNet-18, and DeepSeek-V3 has 58 layers of
+ * experts. */
+static void flops_and_experts_fit_the_published_models(void **state)
+{
+    (void)state;
+    const char *traces = textf("%s/../kineto", real_captures());
+    json_t *kernels = table("kernels", textf("%s/tracelens-mi300-resnet18", traces), "--filter",
+                            "type:miopen_convolution", "--sort", "tflops");
+    json_t *steps =
+        table("kernels", textf("%s/tracelens-mi300-resnet18", traces), "--filter", "type:addmm");
+    double flops = 0;
+    for (size_t row = 0; row < json_array_size(kernels) && !is_null_at(kernels, row, "tflops");
+         row++)
+        flops += number_at(kernels, row, "tflops") * number_at(kernels, row, "total_us") * 1e6;
+    assert_near(flops / (2 * 512 * number_at(steps, 0, "count")), 1.814e9, 0.01e9);
+    const char *decode = textf("%s/lightllm-decode-8r", traces);
+    assert_int_equal(json_array_size(table("experts", decode)), 8 * 58);
+    assert_has(run("table", "experts", decode).out, "The hot rank moves");
+}
+
 int main(void)
 {
     shared = textf("%s/..", real_captures());
@@ -170,6 +190,7 @@ int main(void)
         cmocka_unit_test(nsight_figures_equal_the_answers),
         cmocka_unit_test(the_verdicts_are_the_expected_ones),
         cmocka_unit_test(the_first_screen_leads_to_the_range_of_the_pause),
+        cmocka_unit_test(flops_and_experts_fit_the_published_models),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -134,6 +134,26 @@ static void lone_files_open(void **state)
                "repeated row");
 }
 
+/* Qwen3-0.6B has 0.596 B weights, with its tied embedding used once in the head. Each costs 6 FLOPs
+ * a token, and one replica of two stages takes two micro-batches of 4,096 tokens. */
+static void qwens_matmuls_fit_the_models_published_size(void **state)
+{
+    (void)state;
+    const char *job = export_of("qwen3-pp2-dp2");
+    json_t *kernels = table("kernels", job, "--filter", "type:MatMul");
+    double flops = 0;
+    for (size_t row = 0; row < json_array_size(kernels); row++)
+        flops += number_at(kernels, row, "tflops") * number_at(kernels, row, "total_us") * 1e6 *
+                 number_at(kernels, row, "rank_count");
+    assert_near(flops / (6 * 2 * 4096), 0.596e9, 0.001e9);
+    assert_true(is_null_at(table("ranks", job), 0, "flops_utilization"));
+    assert_has(run("table", "pipeline", job).out, "1F1B, 2 stages, 2 micro-batches");
+    assert_has(run("table", "pipeline", textf("%s/qwen-pp2-dp2", real_captures())).out,
+               "1F1B, 2 stages, 2 micro-batches");
+    assert_has(run("table", "pipeline", textf("%s/production-slow-worker", real_captures())).out,
+               "1F1B, 4 stages, 32 micro-batches");
+}
+
 int main(void)
 {
     exports = textf("%s/../ascend-text", real_captures());
@@ -148,6 +168,7 @@ int main(void)
         cmocka_unit_test(qwens_last_stage_has_a_large_head_and_an_unfused_loss),
         cmocka_unit_test(gpt3s_two_ranks_share_a_stage_and_wait_for_others),
         cmocka_unit_test(lone_files_open),
+        cmocka_unit_test(qwens_matmuls_fit_the_models_published_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -298,10 +298,11 @@ static void random_keys_and_sizes_crash_no_pane(void **state)
 {
     (void)state;
     static const char *const keys[] = {
-        "\r", "\r", "\r",   KEY_BACK, "j",    "j",     "k",       "l",    "h", "G", "g", " ", "\t",
-        "s",  "S",  "/a\r", "n",      "N",    "fzz\r", "f\025\r", "f1\r", "v", "w", "w", "t", "c",
-        "b",  "i",  "o",    "a",      "m",    "M",     "F",       "C",    "L", "y", "?", "+", "+",
-        "-",  "z",  "p",    "r\r",    "r1\r", "0",     "1",       "2",    "3", "4", "5", "6", "7"};
+        "\r", "\r", "\r", KEY_BACK, "j",    "j", "k", "l",     "h",       "G",    "g",
+        " ",  "\t", "s",  "S",      "/a\r", "n", "N", "fzz\r", "f\025\r", "f1\r", "v",
+        "w",  "w",  "t",  "c",      "b",    "i", "o", "a",     "m",       "M",    "F",
+        "C",  "L",  "y",  "?",      "+",    "+", "-", "z",     "p",       "r\r",  "r1\r",
+        "0",  "1",  "2",  "3",      "4",    "5", "6", "7",     "8"};
     SimOptions options = small_job(2, 2, 1);
     options.level = 0;
     options.summary = true;

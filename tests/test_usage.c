@@ -42,9 +42,10 @@ static void a_misplaced_option_says_where_it_applies(void **state)
                                        "explorer's --pane ops, `table ops` ("},
         {"report $JOB --filter x", "it applies to the explorer, `table NAME` ("},
         {"report $JOB --sort rank", "--sort does not apply to `report`"},
-        {"report $JOB --baseline $JOB", "the explorer, `table compare`, `table op-types` ("},
+        {"trace $JOB --baseline $JOB",
+         "the explorer, `report`, `table compare`, `table op-types` ("},
         {"table ranks $JOB --baseline $JOB", "--baseline does not apply to `table ranks`"},
-        {"trace $JOB --format json", "it applies to `report`, `table NAME` ("},
+        {"trace $JOB --format json", "it applies to `report`, `table NAME`, `diff` ("},
         {"trace $JOB --top 1", "--top does not apply to `trace`"},
         {"index $JOB --rank 0", "the explorer, `report`, `table NAME`, `trace` ("},
         {"index $JOB --fail-on low", "--fail-on does not apply to `index`"},
@@ -64,7 +65,7 @@ static void a_misplaced_option_says_where_it_applies(void **state)
         {"table rules --step 1", "does not apply to `table rules` without a path"},
         {"demo --write new --rank 0", "does not apply to `demo --write`"},
         {"demo --format csv --filter x", "--filter does not apply to `report`"},
-        {"$JOB --baseline $JOB", "needs a terminal, and --baseline does not apply to `report`"},
+        {"$JOB --sort rank", "needs a terminal, and --sort does not apply to `report`"},
         {"$JOB --sort rank", "needs a terminal, and --sort does not apply to `report`"},
         {"$JOB --pane ops --row 3", "needs a terminal, and --row does not apply to `table ops`"},
         {"$JOB --pane timeline --sort gap_before_us", "timeline has no column 'gap_before_us'"},
@@ -171,7 +172,7 @@ static void a_mistyped_command_is_not_taken_for_a_path(void **state)
 {
     (void)state;
     static const char *const cases[][2] = {
-        {"reprot $JOB", "choose from: report, table, trace, index, demo, help"},
+        {"reprot $JOB", "choose from: report, table, diff, trace, index, demo, help"},
         {"tabel", "no command or path 'tabel'"},
         {"Dmeo", "no command or path"},
         {"version", "no command or path"},

@@ -223,3 +223,19 @@ Label percent_text(double fraction)
                  fraction * 100);
     return label;
 }
+
+Label real_text(double value)
+{
+    Label label = {"-"};
+    double size = fabs(value);
+    if (size < 0.01)
+        snprintf(label.text, sizeof label.text, "%.2g", value);
+    else if (size < 1e18)
+        snprintf(label.text, sizeof label.text, "%.*f",
+                 fabs(value - rint(value)) < 1e-9 || size >= 100 ? 0
+                 : size >= 10                                    ? 1
+                 : size >= 1                                     ? 2
+                                                                 : 3,
+                 value);
+    return label;
+}

@@ -50,5 +50,6 @@ typedef struct {
 Label duration_text(int64_t nanoseconds); /* three significant digits: "1.25 ms" */
 Label bytes_text(int64_t bytes);
 Label percent_text(double fraction);
+Label real_text(double value); /* a whole number as it is, else three digits or more */
 
 #endif

@@ -45,6 +45,8 @@ static const struct {
     {{"kineto", NULL, "write PyTorch traces of GPUs instead", NULL}, FIELD(SWITCH_ON, kineto)},
     {{"chunks", "N", "interleave this many virtual stages in each stage", "Demo: the job's shape"},
      FIELD(VALUE_SIZE, chunks)},
+    {{"gpipe", NULL, "run all forward passes before the backward ones", NULL},
+     FIELD(SWITCH_ON, gpipe)},
     {{"batched", NULL, "stages use batchSendRecv, not send and receive", NULL},
      FIELD(SWITCH_ON, batch_send_recv)},
     {{"cp", "N", "context-parallel size, with ring attention", NULL}, FIELD(VALUE_SIZE, cp)},
@@ -143,7 +145,7 @@ bool sim_take_flag(size_t index, const char *value, SimOptions *options, Error *
     case SWITCH_OFF: *(bool *)field = type == SWITCH_ON; break;
     case SWITCH_BARE:
         options->blemishes = options->counters = options->framework = options->stacks =
-            options->memory = options->summary = false;
+            options->memory = options->device_info = options->summary = false;
         break;
     }
     return number >= (type == VALUE_SIZE);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "demo/simulator.h"
 
-enum { SIM_FLAG_COUNT = 27 };
+enum { SIM_FLAG_COUNT = 28 };
 
 typedef struct {
     const char *name;

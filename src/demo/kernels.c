@@ -60,7 +60,7 @@ static const KernelSpec SPECS[K_COUNT] = {
                 K_NONE},
     [K_MASK] = {&INDEX_PUT, "s;d;d", "s", NULL, "model/attention.py(87): reset_position_ids",
                 K_NONE},
-    [K_ATTENTION] = {&ATTENTION, "s,1,l;s,1,l;s,1,l", "s,1,l", "FlashAttention",
+    [K_ATTENTION] = {&ATTENTION, "s,1,l;s,1,l;s,1,l;m,m", "s,1,l", "FlashAttention",
                      "model/attention.py(131): forward", K_NONE},
     [K_TRANSDATA] = {&TRANSDATA, "s,l", "s,l", NULL, "model/attention.py(138): forward", K_NONE},
     [K_PROJECTION] = {&MATMUL, "s,l;h,l", "s,h", ROW, "model/attention.py(140): forward", K_NONE},
@@ -85,7 +85,7 @@ static const KernelSpec SPECS[K_COUNT] = {
     [K_MLP_ADD_GRAD] = {&ADD, "s,h;s,h", "s,h", "AddBackward0", NULL, K_MLP_ADD},
     [K_PROJECTION_DGRAD] = {&MATMUL, "s,h;h,l", "s,l", LINEAR_GRAD, K_PROJECTION},
     [K_PROJECTION_WGRAD] = {&MATMUL, "s,h;s,l", "h,l", LINEAR_GRAD, K_PROJECTION},
-    [K_ATTENTION_GRAD] = {&ATTENTION_GRAD, "s,1,l;s,1,l;s,1,l;s,1,l", "s,1,l;s,1,l;s,1,l",
+    [K_ATTENTION_GRAD] = {&ATTENTION_GRAD, "s,1,l;s,1,l;s,1,l;s,1,l;m,m", "s,1,l;s,1,l;s,1,l",
                           "NpuFusionAttentionBackward0", NULL, K_ATTENTION},
     [K_ROPE_GRAD] = {&ROPE_GRAD, "s,l;s,d;s,d", "s,l", "NpuRotaryMulBackward0", NULL, K_ROPE},
     [K_QKV_DGRAD] = {&MATMUL, "s,q;q,h", "s,h", LINEAR_GRAD, K_QKV},
@@ -140,12 +140,13 @@ static int64_t dimension(char letter, const ModelSize *size)
     case 'v': return size->vocabulary;
     case 'p': return sim_layer_parameters(size);
     case 'd': return 128;  /* one attention head */
+    case 'm': return 2048; /* the compressed causal mask */
     case 'e': return 8192; /* embedding rows */
     default: return 1;
     }
 }
 
-enum { MAX_TENSORS = 4 };
+enum { MAX_TENSORS = 5 };
 
 /* Spells out a pattern and counts the elements of each tensor. Returns the number of tensors. */
 static int expand_shapes(const char *pattern, const ModelSize *size, char text[SHAPES_SIZE],

@@ -61,6 +61,7 @@ typedef struct {
     int cp;       /* ring attention, in two-rank groups that the metadata leaves out */
     int ep;       /* a mixture of experts, spread over this many of the cp x dp ranks */
     bool fsdp;    /* weights are sharded over cp x dp, and gathered one layer ahead */
+    bool gpipe;   /* all forward passes come before the first backward one */
     bool serving; /* forward passes only, and no step markers */
 
     /* Habits of real jobs. */
@@ -72,15 +73,16 @@ typedef struct {
     SimLateStart late_start;
 
     /* What is written. None of these changes a time. */
-    bool old_schema; /* the schema of January 2025 */
-    bool counters;   /* pipe utilisation; needs level 1 */
-    bool framework;  /* PyTorch ops and the task queue */
-    bool stacks;     /* Python frames, call chains and MSTX ranges; needs `framework` */
-    bool memory;     /* allocations */
-    bool metadata;   /* groups and parallel sizes */
-    bool summary;    /* analysis.db */
-    bool text;       /* the text export instead of the DBs; not with `old_schema` */
-    bool kineto;     /* likewise, a PyTorch trace of a GPU, and nothing else */
+    bool old_schema;  /* the schema of January 2025 */
+    bool counters;    /* pipe utilisation; needs level 1 */
+    bool framework;   /* PyTorch ops and the task queue */
+    bool stacks;      /* Python frames, call chains and MSTX ranges; needs `framework` */
+    bool memory;      /* allocations */
+    bool metadata;    /* groups and parallel sizes */
+    bool device_info; /* the chip's cores and clock, in the raw data's folder */
+    bool summary;     /* analysis.db */
+    bool text;        /* the text export instead of the DBs; not with `old_schema` */
+    bool kineto;      /* likewise, a PyTorch trace of a GPU, and nothing else */
 } SimOptions;
 
 static inline int sim_world_size(const SimOptions *options)

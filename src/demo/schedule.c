@@ -61,11 +61,12 @@ static void run_forwards(SimBuilder *builder, int count)
     }
 }
 
+/* GPipe is the same with every forward pass in the warm-up. */
 static void run_1f1b(SimBuilder *builder)
 {
     int total = builder->options->microbatches;
     int later_stages = builder->options->pp - 1 - builder->stage;
-    int warm_up = later_stages < total ? later_stages : total;
+    int warm_up = later_stages < total && !builder->options->gpipe ? later_stages : total;
     int steady = total - warm_up;
 
     run_forwards(builder, warm_up);

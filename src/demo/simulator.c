@@ -37,6 +37,7 @@ SimOptions sim_default_options(void)
                         .stacks = true,
                         .memory = true,
                         .metadata = true,
+                        .device_info = true,
                         .summary = true};
 }
 
@@ -107,6 +108,8 @@ static bool check_shape(const SimOptions *options, Error *error)
         {options->cp > 1 && options->cp % 2 != 0, "cp must be 1 or even"},
         {copies % options->ep != 0, "cp x dp must be a multiple of ep"},
         {options->fsdp && copies < 2, "fsdp needs cp or dp of 2 or more"},
+        {options->gpipe && (interleaved || options->serving),
+         "gpipe has no chunks, and is for training"},
         {options->fsdp && options->ep > 1, "fsdp and ep cannot be combined"},
         {options->serving && (options->fsdp || interleaved), "serving has no fsdp or chunks"},
         {options->late_start == LATE_START_RECORD && options->steps < 2,

@@ -1,4 +1,4 @@
-/* The contents of the two JSON files beside a rank's databases. */
+/* The contents of the JSON files beside a rank's databases. */
 #include "demo/writer.h"
 
 static json_t *checked(json_t *value)
@@ -37,6 +37,13 @@ json_t *sim_profiler_info(const SimWriter *writer, SimSpan session)
     return checked(json_pack("{s{so so} s{sI} si sb}", "config", "common_config", common,
                              "experimental_config", experimental, "end_info", "collectionTimeEnd",
                              end_ns, "rank_id", writer->rank, "simulated", true));
+}
+
+json_t *sim_device_info(const SimWriter *writer)
+{
+    return checked(json_pack("{si s[{si si so}]}", "rank_id", writer->rank, "DeviceInfo",
+                             "ai_core_num", CUBE_CORES, "aiv_num", VECTOR_CORES, "aic_frequency",
+                             json_sprintf("%d", NOMINAL_MHZ)));
 }
 
 /* ROLE_COUNT stands for the default group, of all ranks. */

@@ -155,6 +155,21 @@ static char *rank_folder(const SimWriter *writer, const char *parent)
                    writer->pid, stamp, (int)(start_ns % NS_PER_SECOND / 1000000));
 }
 
+static bool write_device_info(const SimWriter *writer, const char *parent, Error *error)
+{
+    char *raw = xformat("%s/PROF_000001", parent);
+    char *folder = xformat("%s/device_%d", raw, writer->device);
+    char *name = xformat("info.json.%d", writer->device);
+    json_t *info = sim_device_info(writer);
+    bool written = make_folder(raw, error) && make_folder(folder, error) &&
+                   write_json(folder, name, info, 0, error);
+    json_decref(info);
+    free(name);
+    free(folder);
+    free(raw);
+    return written;
+}
+
 static bool write_files(SimWriter *writer, const char *parent, Error *error)
 {
     char *folder = rank_folder(writer, parent);
@@ -165,6 +180,7 @@ static bool write_files(SimWriter *writer, const char *parent, Error *error)
     bool written = make_folder(folder, error) && make_folder(output, error) &&
                    write_json(folder, info_name, info, JSON_INDENT(4), error) &&
                    write_json(folder, "profiler_metadata.json", metadata, 0, error) &&
+                   (!writer->options->device_info || write_device_info(writer, folder, error)) &&
                    write_output(writer, output, metadata, error);
     json_decref(metadata);
     json_decref(info);

@@ -80,6 +80,7 @@ void sim_write_memory(SimWriter *writer);
 void sim_write_summary(SimWriter *writer);
 /* New references. */
 json_t *sim_profiler_info(const SimWriter *writer, SimSpan session);
+json_t *sim_device_info(const SimWriter *writer);
 json_t *sim_profiler_metadata(const SimWriter *writer);
 
 /* Span arguments for a row: on the host's clock, and `margin` ns inside each end. */

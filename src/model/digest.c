@@ -38,17 +38,22 @@ void digests_free(Digests *digests)
         VEC_FREE(digest->beats);
         VEC_FREE(digest->pauses);
         VEC_FREE(digest->totals);
+        VEC_FREE(digest->backward);
+        VEC_FREE(digest->expert_blocks);
     }
     VEC_FREE(*digests);
 }
 
 Str total_family(const OpTotal *total)
 {
-    static const char *const families[] = {
-        [KERNEL_MATMUL] = "matmul",           [KERNEL_EXPERT_MATMUL] = "matmul",
-        [KERNEL_ATTENTION] = "attention",     [KERNEL_OPTIMIZER] = "optimizer",
-        [KERNEL_CONVERSION] = "elementwise",  [KERNEL_COLLECTIVE] = "communication",
-        [KERNEL_FUSED_COMM] = "communication"};
+    static const char *const families[] = {[KERNEL_MATMUL] = "matmul",
+                                           [KERNEL_EXPERT_MATMUL] = "matmul",
+                                           [KERNEL_ATTENTION] = "attention",
+                                           [KERNEL_OPTIMIZER] = "optimizer",
+                                           [KERNEL_CONVOLUTION] = "convolution",
+                                           [KERNEL_CONVERSION] = "elementwise",
+                                           [KERNEL_COLLECTIVE] = "communication",
+                                           [KERNEL_FUSED_COMM] = "communication"};
     const char *label = str_text(total_label(total));
     if (total->kind != OP_COMPUTE)
         return intern(total->kind == OP_MEMCPY ? "copy" : "communication");

@@ -6,6 +6,7 @@
 #include "model/breakdown.h"
 #include "model/comm.h"
 #include "model/rank.h"
+#include "model/span.h"
 
 typedef struct {
     Step step;
@@ -42,11 +43,21 @@ typedef struct {
     Str name, type, shapes;
     uint32_t step;
     uint32_t count;
-    uint8_t kind;   /* OpKind */
-    uint8_t family; /* KernelFamily */
+    uint8_t kind;      /* OpKind */
+    uint8_t family;    /* KernelFamily */
+    uint8_t precision; /* Precision */
     int64_t total, min, max;
+    double flops;   /* of them all; 0 if there is no formula */
     double squares; /* of the durations, for their spread */
 } OpTotal;
+
+/* The grouped matmuls of one layer of experts, in one pass. */
+typedef struct {
+    int64_t start, end;
+    int64_t load; /* their summed time */
+    uint32_t step;
+    uint32_t backward; /* whether that is the pass's direction */
+} ExpertBlock;
 
 typedef struct {
     Identity identity;
@@ -59,6 +70,9 @@ typedef struct {
     VEC(Beat) beats;
     VEC(Pause) pauses;   /* by start */
     VEC(OpTotal) totals; /* by step */
+    Spans backward; /* of a rank that sends: its backward work between one send or receive and the
+                       next */
+    VEC(ExpertBlock) expert_blocks; /* by start */
 } Digest;
 
 typedef VEC(Digest) Digests;

@@ -25,7 +25,7 @@ Shape shape_at(Str shapes, size_t index)
     return shape;
 }
 
-static double elements(Shape shape, size_t from)
+double shape_elements(Shape shape, size_t from)
 {
     double product = shape.dimensions ? 1 : (double)NAN;
     for (size_t i = from; i < shape.dimensions; i++)
@@ -33,12 +33,18 @@ static double elements(Shape shape, size_t from)
     return product;
 }
 
-/* Elements of one matrix of a batch. */
-static double matrix_elements(const Tensors *tensors, size_t index)
+double shape_from_end(Shape shape, size_t places)
 {
-    size_t used = tensors->tiled >> index & 1 ? 4 : 2;
-    Shape shape = shape_at(tensors->shapes, index);
-    return shape.dimensions < used ? (double)NAN : elements(shape, shape.dimensions - used);
+    return places < shape.dimensions ? (double)shape.size[shape.dimensions - 1 - places]
+                                     : (double)NAN;
+}
+
+Str list_item(Str list, size_t index)
+{
+    const char *at = str_text(list);
+    for (; index && *at; index--)
+        at += strcspn(at, ";"), at += *at == ';';
+    return intern_bytes(at, strcspn(at, ";"));
 }
 
 bool shapes_have_size(Str shapes, int64_t size)
@@ -51,14 +57,24 @@ bool shapes_have_size(Str shapes, int64_t size)
     return false;
 }
 
-double kernel_flops(const Kernel *kernel)
+/* Forward there are two matmuls, one with the keys and one with the values. Backward there are
+ * three and two, since the scores are computed again. A causal mask spares half of each. */
+double attention_flops(const Attention *attention)
 {
-    if (kernel->family != KERNEL_MATMUL)
+    Shape query = attention->query;
+    Shape key = attention->key;
+    size_t sequence = attention->sequence;
+    if (query.dimensions != key.dimensions || sequence >= query.dimensions)
         return NAN;
-    /* The shapes do not say which input is transposed, but (m k)(k n) / (m n) is k squared. */
-    double inner = sqrt(matrix_elements(&kernel->in, 0) * matrix_elements(&kernel->in, 1) /
-                        matrix_elements(&kernel->out, 0));
-    return 2 * inner * elements(shape_at(kernel->out.shapes, 0), 0);
+    double with_keys = 2 * shape_elements(query, 0) * (double)key.size[sequence];
+    double with_values = with_keys * shape_elements(attention->value, 0) / shape_elements(key, 0);
+    double whole = attention->backward ? 3 * with_keys + 2 * with_values : with_keys + with_values;
+    return attention->causal && query.size[sequence] == key.size[sequence] ? whole / 2 : whole;
+}
+
+double amount_or_zero(double amount)
+{
+    return amount > 0 && amount < 1e24 ? amount : 0;
 }
 
 float pipes_busiest(const Pipes *pipes, Engine engine, Core *core, Pipe *pipe)

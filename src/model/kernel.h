@@ -4,6 +4,7 @@
 
 #include "base/intern.h"
 #include "base/numbers.h"
+#include "model/chip.h"
 
 typedef enum {
     ENGINE_UNKNOWN,
@@ -21,11 +22,26 @@ typedef enum {
     KERNEL_MATMUL,
     KERNEL_EXPERT_MATMUL,
     KERNEL_ATTENTION,
+    KERNEL_CONVOLUTION,
     KERNEL_OPTIMIZER,
     KERNEL_CONVERSION, /* of layout or dtype */
     KERNEL_COLLECTIVE, /* communication that runs on the compute cores */
     KERNEL_FUSED_COMM, /* computes, and waits for other ranks inside */
 } KernelFamily;
+
+/* Whether a chip's peak rate is for such kernels. */
+static inline bool is_math_family(KernelFamily family)
+{
+    return family == KERNEL_MATMUL || family == KERNEL_EXPERT_MATMUL ||
+           family == KERNEL_ATTENTION || family == KERNEL_CONVOLUTION;
+}
+
+/* What a kernel shows of the backward pass. Its matmuls are named as those of the forward pass. */
+typedef enum {
+    BACKWARD_NO_SIGN,
+    BACKWARD_BY_NAME, /* it is in one, which may have begun earlier */
+    BACKWARD_EXACT,   /* it is in one, whose first kernel has this sign too */
+} BackwardSign;
 
 typedef enum { SHAPE_UNKNOWN, SHAPE_STATIC, SHAPE_DYNAMIC } ShapeState;
 
@@ -60,7 +76,12 @@ typedef struct {
     uint8_t family;             /* KernelFamily */
     uint8_t shape_state;        /* ShapeState */
     bool prebuilt;              /* shipped compiled for any shape */
-    Pipes pipes;                /* mean over its launches */
+    uint16_t precision;         /* Precision, of a math kernel */
+    uint16_t backward;          /* BackwardSign */
+    /* The rest does not tell kernels apart, and is the mean over the launches. */
+    Pipes pipes;
+    double flops; /* multiplications and additions; 0 if there is no formula for it */
+    double bytes; /* read and written; 0 if unknown, or below DEPTH_HOST */
 } Kernel;
 
 enum { MAX_DIMENSIONS = 8 };
@@ -80,8 +101,23 @@ static inline Str kernel_label(const Kernel *kernel)
 Shape shape_at(Str shapes, size_t index);
 /* Whether any dimension of any tensor has this size. */
 bool shapes_have_size(Str shapes, int64_t size);
-/* Multiplications and additions of one matmul launch; NAN if its shapes do not tell. */
-double kernel_flops(const Kernel *kernel);
+/* The product of the dimensions from this one on; NAN without dimensions, or with an empty one. */
+double shape_elements(Shape shape, size_t from);
+/* The size that many places before the last; NAN if there is none. */
+double shape_from_end(Shape shape, size_t places);
+/* Item `index` of a list that is joined by ';', or 0. */
+Str list_item(Str list, size_t index);
+
+typedef struct {
+    Shape query, key, value;
+    size_t sequence; /* which of their dimensions that is */
+    bool causal, backward;
+} Attention;
+
+/* NAN if the shapes do not fit together. */
+double attention_flops(const Attention *attention);
+/* A formula's result as Kernel.flops and Kernel.bytes hold it. */
+double amount_or_zero(double amount);
 /* The busiest pipe's share, and which it is; 0 if not measured. Where pipes tie, the math of the
  * engine's own core is the busiest. */
 float pipes_busiest(const Pipes *pipes, Engine engine, Core *core, Pipe *pipe);

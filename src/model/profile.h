@@ -69,10 +69,10 @@ typedef struct {
     StepOps by_step;
     Communication comm;
     VEC(ClockSample) frequency; /* by time */
+    VEC(MemorySample) memory;   /* by time */
     /* The rest is read from DEPTH_HOST on. */
     VEC(CommTask) comm_tasks; /* by op */
     Spans event_waits;        /* by start */
-    VEC(MemorySample) memory; /* by time */
     VEC(Allocation) allocations;
     int32_t cores[CORE_COUNT]; /* 0 if the capture does not say */
 } DeviceTrace;
@@ -84,6 +84,7 @@ typedef struct {
 /* Each includes those before it. */
 typedef enum {
     DEPTH_OPS,
+    DEPTH_MEMORY,         /* and the memory samples */
     DEPTH_HOST,           /* and all else but the counters */
     DEPTH_COUNTERS,       /* as each kernel's mean */
     DEPTH_LAUNCH_COUNTERS /* and of each launch */

@@ -4,6 +4,7 @@
 
 #include "base/intern.h"
 #include "base/numbers.h"
+#include "model/chip.h"
 #include "model/platform_id.h"
 
 /* What a capture may or may not have recorded. */
@@ -47,6 +48,7 @@ typedef struct {
     int32_t level;      /* profiler level, or -1 */
     int32_t stages;     /* of the pipeline, as the job's arguments state it; 0 if unknown */
     int64_t started;    /* when the profiler began to record, or UNKNOWN */
+    ChipLimits limits;
     Str host, host_id, chip, schema;
     Str worker;          /* from its folder's name: the host, unless the user chose another word */
     Str remarks;         /* what was odd about the file */
@@ -57,6 +59,7 @@ typedef struct {
     uint8_t producer;    /* the profiler, as the platform numbers them */
     uint8_t step_source; /* StepSource */
     bool simulated;
+    bool has_memory_records; /* which only a read from DEPTH_MEMORY on takes */
 } Identity;
 
 /* What is known of when the host ran a step. */

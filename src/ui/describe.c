@@ -1,4 +1,5 @@
 /* The open capture in words: its name, its size and layout, and what limits it. */
+#include "analysis/job/layout_words.h"
 #include "workspace/workspace.h"
 
 Str workspace_name(const Workspace *workspace)
@@ -11,49 +12,6 @@ Str workspace_name(const Workspace *workspace)
     Str name = intern(basename(real ? real : path));
     free(real);
     return name;
-}
-
-typedef struct {
-    size_t size;
-    bool exact, inferred;
-} Dimension;
-
-static Dimension dimension_of(const Job *job, GroupRole role)
-{
-    Dimension dimension = {.size = 1, .exact = true};
-    VEC_EACH (group, job->groups) {
-        /* A dense job lists expert groups too. */
-        if (group->role != role || group->compound || group->members.count < dimension.size ||
-            (role == ROLE_EP && !group->op_count) ||
-            (group->members.count == dimension.size && group->role_inferred && dimension.size > 1))
-            continue;
-        dimension =
-            (Dimension){.size = group->members.count,
-                        .exact = group->size_exact || (job->size_exact && !job->missing.count),
-                        .inferred = group->role_inferred};
-    }
-    if (role == ROLE_PP && job->stage_count > dimension.size)
-        dimension = (Dimension){.size = job->stage_count,
-                                .exact = !job->missing.count && job->size_exact,
-                                .inferred = true};
-    return dimension;
-}
-
-static void describe_layout(const Job *job, const char *separator, Text *text)
-{
-    static const GroupRole roles[] = {ROLE_TP, ROLE_CP, ROLE_EP, ROLE_PP, ROLE_DP};
-    bool inferred = false;
-    bool any = false;
-    for (size_t i = 0; i < COUNT_OF(roles); i++) {
-        Dimension dimension = dimension_of(job, roles[i]);
-        if (dimension.size < 2)
-            continue;
-        text_addf(text, "%s%s%s%zu", any ? " " : separator, role_name(roles[i]),
-                  dimension.exact ? "" : " at least ", dimension.size);
-        inferred |= dimension.inferred;
-        any = true;
-    }
-    text_add(text, inferred ? " (inferred)" : "");
 }
 
 static void describe_steps(const Job *job, const char *separator, Text *text)
@@ -77,11 +35,7 @@ static void describe_steps(const Job *job, const char *separator, Text *text)
 void workspace_describe(const Workspace *workspace, const char *separator, Text *text)
 {
     const Job *job = workspace->job;
-    if (job->missing.count)
-        text_addf(text, "%zu of %s%zu ranks", job->ranks.count, job->size_exact ? "" : "at least ",
-                  job->ranks.count + job->missing.count);
-    else
-        text_addf(text, "%zu rank%s", job->ranks.count, plural(job->ranks.count));
+    job_describe_size(job, text);
     size_t hosts = 0;
     VEC_EACH (host, job->hosts)
         hosts += host->known;
@@ -89,7 +43,7 @@ void workspace_describe(const Workspace *workspace, const char *separator, Text 
         text_addf(text, "%s%s%zu host%s%s", separator, hosts < job->hosts.count ? "at least " : "",
                   hosts, plural(hosts), job->hosts_inferred ? " (by folder name)" : "");
     describe_steps(job, separator, text);
-    describe_layout(job, separator, text);
+    job_describe_layout(job, separator, text);
 }
 
 static Str other_captures(const Workspace *workspace)
@@ -194,4 +148,14 @@ void workspace_caveat_text(const Workspace *workspace, bool after_headline, Text
         text_add(text, str_text(*caveat));
     }
     VEC_FREE(caveats);
+}
+
+void workspace_diff_text(const Workspace *workspace, Text *text)
+{
+    if (workspace->diff) {
+        text_add(text, "Baseline: ");
+        diff_headline(workspace->diff, text);
+    } else if (workspace->diff_problem) {
+        text_addf(text, "The baseline cannot be compared: %s.", str_text(workspace->diff_problem));
+    }
 }

@@ -2,12 +2,6 @@
 
 #include "ui/choices.h"
 
-Str finding_name(const Finding *finding)
-{
-    return intern_format("%s%s%s", rule_at(finding->rule)->id, finding->subject ? ":" : "",
-                         str_text(finding->subject));
-}
-
 static bool find_finding(const Request *request, const Findings *findings, Scope *scope,
                          Error *error)
 {
@@ -167,6 +161,16 @@ static bool check_type(const char *type, const Workspace *workspace, Error *erro
     return check_name("op type", type, &types, error);
 }
 
+static bool check_shapes(const char *shapes, const Job *job, Error *error)
+{
+    Names all = {0};
+    VEC_EACH (rank, job->ranks)
+        VEC_EACH (total, rank->digest->totals)
+            if (total->shapes)
+                VEC_PUSH(all, total->shapes);
+    return check_name("kernel with the shapes", shapes, &all, error);
+}
+
 static bool check_group(const char *name, const Job *job, Error *error)
 {
     Names groups = {0};
@@ -183,6 +187,8 @@ bool request_scope(const Request *request, const Workspace *workspace, Scope *sc
                      .comm_op = NONE,
                      .finding = NONE,
                      .type = intern(request->type),
+                     .shapes = intern(request->shapes),
+                     .period = request->period,
                      .group = intern(request->group),
                      .against = request->against,
                      .other_rank = request->other_rank,
@@ -192,8 +198,12 @@ bool request_scope(const Request *request, const Workspace *workspace, Scope *sc
     scope->one_step = is_known(request->pane_step) ||
                       (workspace->options.steps.count && job->step_ids.count == 1);
     scope->step = is_known(request->pane_step) ? request->pane_step : job->step_ids.items[0];
+    if (workspace->old_run && !workspace->baseline && request->table)
+        return error_set(error, "a saved report is a baseline only for `report`, `diff` and the "
+                                "first screen; give the old capture");
     return find_rank(request, workspace, scope, error) && check_op(request, workspace, error) &&
            (!request->type || check_type(request->type, workspace, error)) &&
+           (!request->shapes || check_shapes(request->shapes, job, error)) &&
            (!request->group || check_group(request->group, job, error)) &&
            (!request->finding || find_finding(request, workspace->findings, scope, error));
 }

@@ -8,10 +8,11 @@ typedef struct {
     const TableDef *table; /* or NULL */
     const char *sort, *filter;
     const char *finding; /* "rule" or "rule:subject" */
-    const char *type, *group;
+    const char *type, *shapes, *group;
+    Span period; /* as in a Scope */
     Against against;
     int32_t other_rank;
-    Metric figure;
+    Figure figure;
     int64_t op; /* or -1 */
     /* Only for panes. */
     int64_t pane_rank, pane_device, pane_step; /* UNKNOWN for none */
@@ -30,7 +31,5 @@ typedef struct {
 
 /* Fails, and lists the choices, if the capture lacks something that was asked for. */
 bool request_scope(const Request *request, const Workspace *workspace, Scope *scope, Error *error);
-/* The name by which --finding knows it. */
-Str finding_name(const Finding *finding);
 
 #endif

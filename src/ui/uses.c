@@ -18,18 +18,22 @@ typedef struct {
 /* Options that are not listed, such as --jobs, are harmless everywhere. */
 static const Reach reaches[] = {
     {.option = "rank", .always = ANALYSES},
-    {.option = "step", .always = ANALYSES},
-    {.option = "step-marker", .always = ANALYSES | USE_INDEX},
+    {.option = "step", .always = ANALYSES | USE_DIFF},
+    {.option = "step-marker", .always = ANALYSES | USE_INDEX | USE_DIFF},
     {.option = "capture", .always = ANALYSES},
     {.option = "baseline",
-     .always = USE_EXPLORER,
+     .always = USE_EXPLORER | USE_REPORT,
      .with_tables = TABLES,
      .tables = {&compare_table, &op_types_table}},
-    {.option = "format", .always = USE_REPORT | TABLES | USE_BARE_TABLE},
-    {.option = "top", .always = USE_REPORT | TABLES | USE_BARE_TABLE},
+    {.option = "format", .always = USE_DIFF | USE_REPORT | TABLES | USE_BARE_TABLE},
+    {.option = "top", .always = USE_DIFF | USE_REPORT | TABLES | USE_BARE_TABLE},
     {.option = "sort", .always = VIEWS | USE_BARE_TABLE},
     {.option = "filter", .always = VIEWS | USE_BARE_TABLE},
     {.option = "fail-on", .always = USE_REPORT | TABLES | USE_TRACE},
+    {.option = "max-regression", .always = USE_DIFF},
+    {.option = "peak-tflops", .always = VIEWS | USE_REPORT},
+    {.option = "shapes", .with_tables = VIEWS, .tables = {&ops_table}},
+    {.option = "between", .with_tables = VIEWS, .tables = {&ops_table}},
     {.option = "op", .with_tables = VIEWS, .tables = {&op_table}},
     {.option = "type", .with_tables = VIEWS, .tables = {&ops_table}},
     {.option = "group", .with_tables = VIEWS, .tables = {&comm_table, &groups_table}},
@@ -75,6 +79,7 @@ static void add_use(Text *text, Use use, const TableDef *table)
     case USE_TABLE:
     case USE_PRINTED_PANE: text_addf(text, "`table %s`", name); break;
     case USE_TRACE: text_add(text, "`trace`"); break;
+    case USE_DIFF: text_add(text, "`diff`"); break;
     case USE_INDEX: text_add(text, "`index`"); break;
     case USE_DEMO_FILES: text_add(text, "`demo --write`"); break;
     case USE_BARE_TABLE: text_addf(text, "`table %s` without a path", name); break;

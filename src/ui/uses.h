@@ -10,11 +10,12 @@ typedef enum {
     USE_REPORT = 1 << 1,
     USE_TABLE = 1 << 2,
     USE_TRACE = 1 << 3,
-    USE_INDEX = 1 << 4,
-    USE_DEMO_FILES = 1 << 5,
-    USE_PRINTED_PANE = 1 << 6, /* the table of --pane, where the explorer cannot open */
-    USE_BARE_TABLE = 1 << 7,   /* one that needs no capture, and was given none */
-    USE_TABLE_NAMES = 1 << 8,
+    USE_DIFF = 1 << 4,
+    USE_INDEX = 1 << 5,
+    USE_DEMO_FILES = 1 << 6,
+    USE_PRINTED_PANE = 1 << 7, /* the table of --pane, where the explorer cannot open */
+    USE_BARE_TABLE = 1 << 8,   /* one that needs no capture, and was given none */
+    USE_TABLE_NAMES = 1 << 9,
 } Use;
 
 /* `option` has no dashes. `table` is the table or pane, or NULL. */

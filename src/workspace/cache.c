@@ -17,7 +17,12 @@
  * newest profiles were written, so that the right packs are found by whatever path those are
  * opened. It is written under a .part name and renamed, at least this often, so a kill loses
  * little. */
-enum { PACK_BYTES = 64 << 20, PACK_SECONDS = 5, ABANDONED_SECONDS = 3600, KIND_COUNT = 2 };
+enum {
+    PACK_BYTES = 64 << 20,
+    PACK_SECONDS = 5,
+    ABANDONED_SECONDS = 3600,
+    KIND_COUNT = ENTRY_MEMORY_PEAKS + 1
+};
 enum { TIME_DIGITS = 8, RANDOM_LETTERS = 6 };
 /* Neighbouring entries are read together, up to this many bytes. */
 enum { BLOCK_BYTES = 512 << 10 };

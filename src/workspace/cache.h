@@ -9,7 +9,7 @@
 
 typedef struct Cache Cache;
 
-typedef enum { ENTRY_DIGESTS, ENTRY_RANK_FINDINGS } EntryKind;
+typedef enum { ENTRY_DIGESTS, ENTRY_RANK_FINDINGS, ENTRY_MEMORY_PEAKS } EntryKind;
 
 #define CACHE_DEFAULT_LIMIT (INT64_C(4) << 30)
 

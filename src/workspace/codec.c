@@ -84,6 +84,8 @@ static void code_digest(Codec *codec, Digest *digest)
     CODE_VEC(codec, digest->pauses);
     VEC_EACH (pause, digest->pauses)
         code_string(codec, &pause->next);
+    CODE_VEC(codec, digest->backward);
+    CODE_VEC(codec, digest->expert_blocks);
     CODE_VEC(codec, digest->totals);
     VEC_EACH (total, digest->totals) {
         code_string(codec, &total->name);
@@ -103,6 +105,7 @@ static void code_digests(Codec codec, Digests *digests)
 static void code_rank_findings(Codec codec, RankFindings *all)
 {
     CODE_VEC(&codec, all->devices);
+    CODE_VEC(&codec, all->memory_peaks);
     CODE_VEC(&codec, all->placed);
     CODE_VEC(&codec, all->host_index.zones);
     CODE(&codec, all->host_index.content);
@@ -134,4 +137,16 @@ void rank_findings_encode(RankFindings *rank_findings, Text *bytes)
 void rank_findings_decode(const char *bytes, RankFindings *rank_findings)
 {
     code_rank_findings((Codec){.in = bytes}, rank_findings);
+}
+
+void memory_peaks_encode(MemoryPeaks *peaks, Text *bytes)
+{
+    Codec codec = {.out = bytes};
+    CODE_VEC(&codec, *peaks);
+}
+
+void memory_peaks_decode(const char *bytes, MemoryPeaks *peaks)
+{
+    Codec codec = {.in = bytes};
+    CODE_VEC(&codec, *peaks);
 }

@@ -10,8 +10,10 @@
 /* The values are not changed. */
 void digests_encode(Digests *digests, Text *bytes);
 void rank_findings_encode(RankFindings *rank_findings, Text *bytes);
+void memory_peaks_encode(MemoryPeaks *peaks, Text *bytes);
 
 void digests_decode(const char *bytes, Digests *digests);
 void rank_findings_decode(const char *bytes, RankFindings *rank_findings);
+void memory_peaks_decode(const char *bytes, MemoryPeaks *peaks);
 
 #endif

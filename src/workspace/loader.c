@@ -31,23 +31,47 @@ static void use_rank_findings(void *context, size_t index, const char *bytes)
     file->rules_have_run = true;
 }
 
+static void use_memory_peaks(void *context, size_t index, const char *bytes)
+{
+    CaptureFile *file = ((Pass *)context)->sought.items[index];
+    memory_peaks_decode(bytes, &file->memory_peaks);
+    file->has_memory_peaks = true;
+}
+
+static bool lacks_memory_peaks(const CaptureFile *file)
+{
+    return file->status == FILE_READ && file->digests.items->identity.has_memory_records &&
+           !file->has_memory_peaks && !file->rules_have_run;
+}
+
+static bool is_sought(const Pass *pass, const CaptureFile *file, EntryKind kind)
+{
+    if (file->source->problem || file->shortfall)
+        return false;
+    return kind == ENTRY_DIGESTS ||
+           (pass->runs_rules == RULES_ONLY_MEMORY ? lacks_memory_peaks(file)
+                                                  : file->status == FILE_READ);
+}
+
 static void read_cache(Pass *pass, EntryKind kind)
 {
+    static void (*const users[])(void *, size_t,
+                                 const char *) = {[ENTRY_DIGESTS] = use_digests,
+                                                  [ENTRY_RANK_FINDINGS] = use_rank_findings,
+                                                  [ENTRY_MEMORY_PEAKS] = use_memory_peaks};
     KeyIndex seen = {0};
     VEC(Fingerprint) wanted = {0};
     VEC_EACH (file, pass->files) {
-        if (!(*file)->source->problem && !(*file)->shortfall &&
-            (kind == ENTRY_DIGESTS || (*file)->status == FILE_READ) &&
+        if (is_sought(pass, *file, kind) &&
             key_index_add(&seen, &(*file)->fingerprint, sizeof(Fingerprint)) == wanted.count) {
             VEC_PUSH(wanted, (*file)->fingerprint);
             VEC_PUSH(pass->sought, *file);
         }
     }
-    cache_read(pass->loader->cache, kind,
-               &(CacheReader){.wanted = wanted.items,
-                              .count = wanted.count,
-                              .use = kind == ENTRY_DIGESTS ? use_digests : use_rank_findings,
-                              .context = pass});
+    cache_read(
+        pass->loader->cache, kind,
+        &(CacheReader){
+            .wanted = wanted.items, .count = wanted.count, .use = users[kind], .context = pass});
     key_index_free(&seen);
     VEC_FREE(wanted);
     VEC_FREE(pass->sought);
@@ -61,6 +85,8 @@ static void keep(const Pass *pass, CaptureFile *file, EntryKind kind)
     Text bytes = {0};
     if (kind == ENTRY_DIGESTS)
         digests_encode(&file->digests, &bytes);
+    else if (kind == ENTRY_MEMORY_PEAKS)
+        memory_peaks_encode(&file->memory_peaks, &bytes);
     else
         rank_findings_encode(&file->rank_findings, &bytes);
     cache_write(pass->loader->cache, kind, file->fingerprint, &bytes);
@@ -71,7 +97,9 @@ static ReadStatus read_and_reduce(Pass *pass, CaptureFile *file, WhenToRunRules 
                                   Error *error)
 {
     Profile *profile = NULL;
-    ReadRequest request = {.depth = runs_rules == RULES_ALWAYS ? DEPTH_COUNTERS : DEPTH_OPS,
+    ReadRequest request = {.depth = runs_rules == RULES_ALWAYS        ? DEPTH_COUNTERS
+                                    : runs_rules == RULES_ONLY_MEMORY ? DEPTH_MEMORY
+                                                                      : DEPTH_OPS,
                            .deeper_if_cheap = runs_rules == RULES_IF_CHEAP,
                            .fingerprint = file->fingerprint,
                            .progress = pass->progress};
@@ -85,7 +113,11 @@ static ReadStatus read_and_reduce(Pass *pass, CaptureFile *file, WhenToRunRules 
         keep(pass, file, ENTRY_DIGESTS);
         file->status = FILE_READ;
     }
-    if (profile->depth != DEPTH_OPS) {
+    if (profile->depth == DEPTH_MEMORY && lacks_memory_peaks(file) &&
+        profile_fits(profile, file, error)) {
+        file->memory_peaks = memory_peaks_find(profile);
+        keep(pass, file, ENTRY_MEMORY_PEAKS);
+    } else if (profile->depth >= DEPTH_HOST) {
         bool ok = profile_fits(profile, file, error) &&
                   rank_rules_run(profile, &file->rank_findings, pass->progress, error);
         if (ok)
@@ -127,7 +159,8 @@ static void complete_file(void *context, size_t index)
         file->problem = intern(file->source->problem);
         file->status = FILE_UNREADABLE;
     } else if (file->status == FILE_PENDING ||
-               (pass->runs_rules == RULES_ALWAYS && !file->rules_have_run)) {
+               (pass->runs_rules == RULES_ALWAYS && !file->rules_have_run) ||
+               (pass->runs_rules == RULES_ONLY_MEMORY && lacks_memory_peaks(file))) {
         read_file(pass, file, pass->runs_rules);
     }
     if (pass->progress)
@@ -171,7 +204,9 @@ bool loader_load(Loader *loader, const LoaderOptions *options, Progress *progres
     loader->file_count = count;
     parallel_for(pass.files.count, take_fingerprint, &pass);
     read_cache(&pass, ENTRY_DIGESTS);
-    if (pass.runs_rules == RULES_ALWAYS)
+    if (pass.runs_rules == RULES_ONLY_MEMORY)
+        read_cache(&pass, ENTRY_MEMORY_PEAKS);
+    if (pass.runs_rules == RULES_ALWAYS || pass.runs_rules == RULES_ONLY_MEMORY)
         read_cache(&pass, ENTRY_RANK_FINDINGS);
     finish_pass(&pass);
     if (is_cancelled(progress))
@@ -206,6 +241,7 @@ void loader_free(Loader *loader)
          file++) {
         digests_free(&file->digests);
         rank_findings_free(&file->rank_findings);
+        VEC_FREE(file->memory_peaks);
     }
     free(loader->files);
     sources_free(&loader->sources);

@@ -9,7 +9,8 @@
 /* Whether the advisor's rules run in the pass that reads the digests. */
 typedef enum {
     RULES_NEVER,
-    RULES_IF_CHEAP, /* on each file where that delays the verdict little */
+    RULES_ONLY_MEMORY, /* never, but each step's peak of memory is read */
+    RULES_IF_CHEAP,    /* on each file where that delays the verdict little */
     RULES_ALWAYS
 } WhenToRunRules;
 

@@ -2,25 +2,100 @@
 
 #include "analysis/analyse.h"
 #include "analysis/blame/wording.h"
+#include "workspace/kernel_reading.h"
+#include "workspace/saved_run.h"
 
 enum { DETAIL_BUDGET = 48 << 20 };
 
+static RunSummary summarise(Workspace *workspace, const Job *job, const Verdict *verdict,
+                            const Findings *findings)
+{
+    RunSummary run = run_summarise(job, verdict, findings);
+    KernelRows rows = {.job = job};
+    RankList read = {0};
+    Error error;
+    if (run.kernel && kernel_rows_read(&rows, &(Indices){&(uint32_t){0}, 1, 1},
+                                       workspace->trace_cache, &read, NULL, &error)) {
+        int64_t longest = -1;
+        VEC_EACH (row, rows.rows) {
+            run.kernel_facts =
+                row->total > longest ? kernel_row_describe(job, row) : run.kernel_facts;
+            longest = max64(longest, row->total);
+        }
+    }
+    VEC_FREE(rows.rows);
+    VEC_FREE(read);
+    return run;
+}
+
+RunSummary workspace_summarise(Workspace *workspace)
+{
+    return summarise(workspace, workspace->job, workspace->verdict, workspace->findings);
+}
+
+static bool load_saved_baseline(Workspace *workspace, Error *error)
+{
+    RunSummary run = {0};
+    Error cause;
+    if (!saved_run_read(workspace->options.baseline, &run, &cause)) {
+        run_summary_free(&run);
+        return error_set(error, "%s: %s", workspace->options.baseline, cause.message);
+    }
+    workspace->old_run = xmemdup(&run, 1, sizeof run);
+    return true;
+}
+
+/* Its findings are wanted only where those of the open capture are waited for. */
 static bool load_baseline(Workspace *workspace, Progress *progress, Error *error)
 {
+    const WorkspaceOptions *own = &workspace->options;
+    if (is_saved_report(own->baseline))
+        return load_saved_baseline(workspace, error);
     Loader *loader = &workspace->baseline_loader;
-    LoaderOptions options = {.paths = &workspace->options.baseline,
+    bool runs_rules = own->loader.runs_rules == RULES_ALWAYS;
+    LoaderOptions options = {.paths = &own->baseline,
                              .path_count = 1,
-                             .step_marker = workspace->options.loader.step_marker,
-                             .cache_folder = workspace->options.loader.cache_folder};
+                             .runs_rules = runs_rules ? RULES_ALWAYS : RULES_NEVER,
+                             .step_marker = own->loader.step_marker,
+                             .cache_folder = own->loader.cache_folder};
     if (!loader_load(loader, &options, progress, error))
         return false;
     if (!loader->captures.count)
         return error_set(error, "the baseline cannot be read: %s: %s", loader->files->source->path,
                          str_text(loader->files->problem));
     Verdict *verdict = NULL;
-    workspace->baseline = analyse(loader->files, loader->file_count, 0, NULL, &verdict);
+    workspace->baseline = analyse(loader->files, loader->file_count, 0,
+                                  own->baseline_takes_steps ? &own->steps : NULL, &verdict);
+    Findings *findings = runs_rules ? findings_find(workspace->baseline, verdict) : NULL;
+    RunSummary run = summarise(workspace, workspace->baseline, verdict, findings);
+    workspace->old_run = xmemdup(&run, 1, sizeof run);
+    findings_free(findings);
     verdict_free(verdict);
     return true;
+}
+
+static void forget_diff(Workspace *workspace)
+{
+    if (workspace->diff)
+        run_diff_free(workspace->diff);
+    free(workspace->diff);
+    workspace->diff = NULL;
+    workspace->diff_problem = 0;
+}
+
+void workspace_compare(Workspace *workspace)
+{
+    if (!workspace->old_run || !workspace->job)
+        return;
+    forget_diff(workspace);
+    RunSummary run = workspace_summarise(workspace);
+    Error error;
+    workspace->diff = NEW(RunDiff, 1);
+    if (!run_diff(workspace->old_run, &run, workspace->diff, &error)) {
+        forget_diff(workspace);
+        workspace->diff_problem = intern(error.message);
+    }
+    run_summary_free(&run);
 }
 
 void workspace_select(Workspace *workspace)
@@ -32,6 +107,7 @@ void workspace_select(Workspace *workspace)
     workspace->job =
         analyse(workspace->loader.files, workspace->loader.file_count, workspace->options.capture,
                 &workspace->options.steps, &workspace->verdict);
+    workspace->job->peak_tflops = workspace->options.peak_tflops;
 }
 
 bool workspace_load(Workspace *workspace, Progress *progress, Error *error)
@@ -69,6 +145,10 @@ void workspace_free(Workspace *workspace)
     job_free(workspace->job);
     verdict_free(workspace->verdict);
     job_free(workspace->baseline);
+    forget_diff(workspace);
+    if (workspace->old_run)
+        run_summary_free(workspace->old_run);
+    free(workspace->old_run);
     loader_free(&workspace->loader);
     loader_free(&workspace->baseline_loader);
 }

@@ -3,13 +3,16 @@
 #define RANKSCOPE_WORKSPACE_WORKSPACE_H
 
 #include "analysis/advisor/advisor.h"
+#include "analysis/tuning/diff.h"
 #include "workspace/loader.h"
 #include "workspace/trace_cache.h"
 
 typedef struct {
     LoaderOptions loader;
-    const char *baseline; /* path, or NULL */
-    uint32_t capture;     /* 0 is the newest */
+    const char *baseline;      /* path of a capture or of a saved report, or NULL */
+    bool baseline_takes_steps; /* `steps` chooses among the baseline's too */
+    double peak_tflops;        /* as in Job */
+    uint32_t capture;          /* 0 is the newest */
     Selection ranks, steps;
     const char *reopen; /* words that open the same input, if not its paths */
 } WorkspaceOptions;
@@ -19,7 +22,10 @@ typedef struct {
     Loader loader, baseline_loader;
     Job *job;                   /* NULL until loaded, and if no file could be read */
     Verdict *verdict;           /* on that job */
-    Job *baseline;              /* or NULL */
+    Job *baseline;              /* NULL without one, and if it is a saved report */
+    RunSummary *old_run;        /* of the baseline; NULL without one */
+    RunDiff *diff;              /* from that run to this; NULL until workspace_compare */
+    Str diff_problem;           /* why that could not give one, or 0 */
     Findings *_Atomic findings; /* NULL until the rules have run */
     TraceCache *trace_cache;
 } Workspace;
@@ -30,6 +36,10 @@ bool workspace_load(Workspace *workspace, Progress *progress, Error *error);
 void workspace_select(Workspace *workspace);
 /* Runs the advisor. Other threads may build tables meanwhile. */
 void workspace_run_rules(Workspace *workspace, Progress *progress);
+/* Sets `diff` or `diff_problem`, if there is a baseline. */
+void workspace_compare(Workspace *workspace);
+/* Of the open capture, for the caller to free. */
+RunSummary workspace_summarise(Workspace *workspace);
 void workspace_free(Workspace *workspace);
 
 /* Files that could not be read, whether in full or at all. */
@@ -42,6 +52,8 @@ void workspace_describe(const Workspace *workspace, const char *separator, Text 
 Names workspace_caveats(const Workspace *workspace);
 /* The same as one text; without the doubt that the headline gives already if `after_headline`. */
 void workspace_caveat_text(const Workspace *workspace, bool after_headline, Text *text);
+/* How it differs from the baseline, in a sentence or two; nothing without one. */
+void workspace_diff_text(const Workspace *workspace, Text *text);
 /* The verdict on one straggler after its headline, with the finding that explains it. */
 void workspace_explain(const Workspace *workspace, size_t straggler, Text *text);
 

@@ -259,7 +259,10 @@ static void print_everything(const char *path, const char *filter)
     Error error;
     if (workspace_load(&workspace, NULL, &error) && workspace.job) {
         workspace_run_rules(&workspace, NULL);
-        write_report(&workspace, FORMAT_TEXT, 0, out);
+        RunSummary run = workspace_summarise(&workspace);
+        workspace.old_run = xmemdup(&run, 1, sizeof run);
+        workspace_compare(&workspace);
+        write_report(&workspace, (Format)(strlen(filter) % 3), 0, out);
         write_chrome_trace(&workspace, &(Selection){&(Range){0, 0}, 1, 1}, NULL, out, NULL, &error);
         for (const TableDef *const *def = all_tables; *def; def++) {
             Scope scope = WHOLE_JOB;

@@ -16,12 +16,17 @@ const char *priority_name(Priority priority)
     return names[priority];
 }
 
+Str finding_name(const Finding *finding)
+{
+    return intern_format("%s%s%s", rule_at(finding->rule)->id, finding->subject ? ":" : "",
+                         str_text(finding->subject));
+}
+
 static void cost_pending(void *context, size_t index)
 {
     const JobCheck *check = context;
     PendingFinding *pending = &check->pending_findings.items[index];
-    if (!is_known(pending->finding.cost) &&
-        (pending->transfers || pending->shares.count || pending->sources.count))
+    if (!is_known(pending->finding.cost) && fix_is_replayed(&pending->finding.fix))
         pending->finding.cost = pending_cost(check, pending);
 }
 
@@ -81,7 +86,7 @@ static Str explain_cost(const Job *job, const PendingFinding *pending)
     int64_t difference =
         is_known(pending->named) && is_known(finding->cost) ? finding->cost - pending->named : 0;
     const char *reason = NULL;
-    if (pending->is_culprits && finding->straggler == NONE)
+    if (pending->finding.is_culprits && finding->straggler == NONE)
         reason = "This is part of the straggler's cost";
     else if (abs64(difference) * 10 <= pending->named || abs64(difference) < step_share(job, 0.001))
         return finding->summary;
@@ -170,10 +175,8 @@ void findings_free(Findings *findings)
 {
     if (!findings)
         return;
-    VEC_EACH (finding, findings->list) {
-        VEC_FREE(finding->ranks);
-        free(finding->exchanges);
-    }
+    VEC_EACH (finding, findings->list)
+        finding_free(finding);
     VEC_FREE(findings->list);
     free(findings->outcomes);
     free(findings);

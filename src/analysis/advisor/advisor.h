@@ -28,6 +28,8 @@ const Finding *finding_behind(const Findings *findings, size_t straggler);
 /* Whether an op is among the evidence of a finding. `evidence` is that of the op's trace. */
 bool finding_cites(const Job *job, const Finding *finding, uint32_t rank, const DeviceTrace *trace,
                    const EvidenceList *evidence, uint32_t op);
+/* "rule" or "rule:subject", as --finding takes it. */
+Str finding_name(const Finding *finding);
 const char *priority_name(Priority priority);
 
 #endif

@@ -1,5 +1,6 @@
 #include "analysis/advisor/costs.h"
 
+#include "analysis/advisor/registry.h"
 #include "analysis/job/phases.h"
 
 #include <math.h>
@@ -88,25 +89,95 @@ static void apply_rank_finding(Trial *trial, const RankFindingRef *ref)
     walk_step(trial, own, mends_host, work, shares);
 }
 
+static void apply_fix(Trial *trial, const Fix *fix)
+{
+    const Job *job = trial->job;
+    for (size_t i = 0; fix->transfers && i < job->exchanges.count; i++) {
+        float left =
+            fmaxf(0, (float)job->exchanges.items[i].transfer - trial->what_if.exchanges[i]);
+        trial->what_if.exchanges[i] += fminf(left, fix->transfers[i]);
+    }
+    VEC_EACH (share, fix->shares) {
+        double shares[WORK_KINDS] = {
+            [WORK_COMPUTE] = share->share, [WORK_OVERLAPPED_COMPUTE] = share->share};
+        walk_step(trial, share->step, false, NULL, shares);
+    }
+    VEC_EACH (ref, fix->sources)
+        apply_rank_finding(trial, ref);
+}
+
 int64_t pending_cost(const JobCheck *check, const PendingFinding *pending)
 {
     const Job *job = check->job;
-    const WhatIf *mended = pending->is_culprits ? NULL : check->mended;
+    const WhatIf *mended = pending->finding.is_culprits ? NULL : check->mended;
     Trial trial = {.job = job,
                    .verdict = check->verdict,
                    .mended = mended,
                    .what_if = what_if_copy(job, mended)};
-    for (size_t i = 0; pending->transfers && i < job->exchanges.count; i++) {
-        float left = fmaxf(0, (float)job->exchanges.items[i].transfer - trial.what_if.exchanges[i]);
-        trial.what_if.exchanges[i] += fminf(left, pending->transfers[i]);
-    }
-    VEC_EACH (share, pending->shares) {
-        double shares[WORK_KINDS] = {
-            [WORK_COMPUTE] = share->share, [WORK_OVERLAPPED_COMPUTE] = share->share};
-        walk_step(&trial, share->step, false, NULL, shares);
-    }
-    VEC_EACH (ref, pending->sources)
-        apply_rank_finding(&trial, ref);
+    apply_fix(&trial, &pending->finding.fix);
     int64_t saving = replay_saving(job, trial.what_if) - (mended ? check->mended_saving : 0);
+    return clamp64(saving, 0, job->step_time);
+}
+
+/* Whether the mending of a rank, or with NULL of the transfers, is only for culprits not chosen. */
+static bool stays_faulty(const Verdict *verdict, const bool *chosen, const Rank *rank)
+{
+    bool is_named[2] = {false, false}; /* by another culprit, and by a chosen one */
+    VEC_EACH (culprit, verdict->stragglers)
+        if ((culprit->cause == CAUSE_NETWORK) == !rank &&
+            (!rank || rank_list_has(&culprit->ranks, rank->id)))
+            is_named[chosen[culprit - verdict->stragglers.items]] = true;
+    return is_named[false] && !is_named[true];
+}
+
+/* The verdict's mending for some of its culprits. */
+static WhatIf mending_of(const Job *job, const Verdict *verdict, const bool *chosen)
+{
+    WhatIf what_if = what_if_copy(job, &verdict->mending);
+    VEC_EACH (rank, job->ranks) {
+        size_t count = stays_faulty(verdict, chosen, rank) ? rank->digest->beats.count : 0;
+        memset(what_if.beats + rank->first_beat, 0, count * sizeof *what_if.beats);
+        if (what_if.released)
+            memset(what_if.released + rank->first_beat, 0, count * sizeof *what_if.released);
+    }
+    if (stays_faulty(verdict, chosen, NULL))
+        memset(what_if.exchanges, 0, job->exchanges.count * sizeof *what_if.exchanges);
+    return what_if;
+}
+
+int64_t saving_together(const Job *job, const Verdict *verdict, const Finding *const *findings,
+                        size_t count)
+{
+    bool *chosen = NEW(bool, verdict->stragglers.count);
+    bool mends = false;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t culprit = findings[i]->straggler;
+        if (culprit != NONE && verdict->stragglers.items[culprit].replayed)
+            mends = chosen[culprit] = true;
+    }
+    bool mends_some = false;
+    for (size_t i = 0; mends && i < verdict->stragglers.count; i++)
+        mends_some |= !chosen[i];
+    WhatIf partial = mends_some ? mending_of(job, verdict, chosen) : (WhatIf){0};
+    const WhatIf *mended = mends_some ? &partial : mends ? &verdict->mending : NULL;
+    Trial trial = {
+        .job = job, .verdict = verdict, .mended = mended, .what_if = what_if_copy(job, mended)};
+    int64_t saving = 0;
+    bool fills_bubble = false;
+    for (size_t i = 0; i < count; i++) {
+        const Finding *finding = findings[i];
+        if (finding->straggler != NONE ? chosen[finding->straggler] : finding->is_culprits && mends)
+            continue;
+        if (rule_at(finding->rule)->of_schedule)
+            fills_bubble = true;
+        else if (fix_is_replayed(&finding->fix))
+            apply_fix(&trial, &finding->fix);
+        else
+            saving += max64(0, finding->cost);
+    }
+    saving += fills_bubble ? replay_bubble(job, &trial.what_if, &(uint32_t){0}) : 0;
+    saving += replay_saving(job, trial.what_if);
+    what_if_free(&partial);
+    free(chosen);
     return clamp64(saving, 0, job->step_time);
 }

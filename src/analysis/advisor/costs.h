@@ -7,5 +7,8 @@
 
 /* Nanoseconds a step. */
 int64_t pending_cost(const JobCheck *check, const PendingFinding *pending);
+/* The same for some findings fixed at once, on the job as it ran. */
+int64_t saving_together(const Job *job, const Verdict *verdict, const Finding *const *findings,
+                        size_t count);
 
 #endif

@@ -24,9 +24,9 @@ int64_t bill_transfer(JobCheck *check, PendingFinding *pending, uint32_t exchang
     int64_t billed = (int64_t)fmin(fmax(0, time), (double)check->unbilled[exchange]);
     check->unbilled[exchange] -= (float)billed;
     if (billed > 0) {
-        if (!pending->transfers)
-            pending->transfers = NEW(float, job->exchanges.count);
-        pending->transfers[exchange] += (float)billed;
+        if (!pending->finding.fix.transfers)
+            pending->finding.fix.transfers = NEW(float, job->exchanges.count);
+        pending->finding.fix.transfers[exchange] += (float)billed;
     }
     if (pending->finding.rank == NONE)
         pending->finding.rank = exchange_members(job, &job->exchanges.items[exchange])->rank;
@@ -74,7 +74,7 @@ void pending_submit(JobCheck *check, PendingFinding *pending, Cause cause, int64
         const Straggler *straggler = &check->verdict->stragglers.items[i];
         if (straggler->cause != cause || !is_about(job, pending, straggler))
             continue;
-        pending->is_culprits = true;
+        pending->finding.is_culprits = true;
         if (!straggler_is_explained(check, i) && amount >= straggler->saving / 2) {
             finding->straggler = i;
             finding->cost = straggler->saving;
@@ -85,10 +85,6 @@ void pending_submit(JobCheck *check, PendingFinding *pending, Cause cause, int64
 
 void pending_free(PendingFinding *pending)
 {
-    VEC_FREE(pending->finding.ranks);
-    free(pending->finding.exchanges);
+    finding_free(&pending->finding);
     free(pending->involved);
-    free(pending->transfers);
-    VEC_FREE(pending->shares);
-    VEC_FREE(pending->sources);
 }

@@ -7,28 +7,14 @@
 #include "analysis/blame/verdict.h"
 #include "model/remedy.h"
 
-typedef struct {
-    uint32_t rank;
-    const RankFinding *rank_finding;
-} RankFindingRef;
-
 /* A finding whose cost and advice are still to be worked out. */
 typedef struct {
     Finding finding;
     Remedy remedy;
     Str replacement, line; /* as in a RankFinding */
-    bool is_culprits;      /* it is about a culprit's own fault, so part of the verdict's cost */
     int64_t named;         /* the time a step that its summary gives, or UNKNOWN */
     int64_t min;           /* it is dropped if it costs less */
     bool *involved;        /* per rank; NULL until pending_add_members */
-    /* What a fix would remove. Rules fill one or more of these. */
-    float *transfers; /* per exchange, in nanoseconds; NULL until bill_transfer bills any */
-    VEC(struct StepShare {
-        RankStepRef step;
-        double share; /* of its compute */
-    })
-    shares;
-    VEC(RankFindingRef) sources;
 } PendingFinding;
 
 struct JobCheck {

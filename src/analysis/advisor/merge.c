@@ -56,9 +56,10 @@ static double saving_per_step(const Witness *witness)
 static void hear_witnesses(const JobCheck *check, Case *own)
 {
     const Job *job = check->job;
-    const RankFindingRef *sources = own->pending.sources.items;
-    for (size_t first = 0, end = 0; first < own->pending.sources.count; first = end) {
-        while (end < own->pending.sources.count && sources[end].rank == sources[first].rank)
+    const RankFindingRef *sources = own->pending.finding.fix.sources.items;
+    for (size_t first = 0, end = 0; first < own->pending.finding.fix.sources.count; first = end) {
+        while (end < own->pending.finding.fix.sources.count &&
+               sources[end].rank == sources[first].rank)
             end++;
         Witness witness = {.rank = sources[first].rank,
                            .tally = tally_of(job, &job->ranks.items[sources[first].rank],
@@ -82,16 +83,16 @@ static void keep_witnesses(JobCheck *check, Case *own, const Witness *worst)
             VEC_PUSH(pending->finding.ranks, job->ranks.items[witness->rank].id);
     }
     size_t count = 0;
-    VEC_EACH (ref, pending->sources) {
+    VEC_EACH (ref, pending->finding.fix.sources) {
         const RankFinding *rank_finding = ref->rank_finding;
         uint32_t step_index =
             job_step(job, &job->ranks.items[ref->rank], rank_finding->step)->step_index;
         if (kept[ref->rank] && stall)
             check->stalled[step_index] = max64(check->stalled[step_index], rank_finding->largest);
         if (kept[ref->rank] && rank_finding->saving.estimated)
-            pending->sources.items[count++] = *ref;
+            pending->finding.fix.sources.items[count++] = *ref;
     }
-    pending->sources.count = count;
+    pending->finding.fix.sources.count = count;
     count = 0;
     VEC_EACH (witness, own->witnesses)
         if (kept[witness->rank])
@@ -176,7 +177,8 @@ void merge_rank_findings(JobCheck *check)
                 VEC_PUSH(cases, (Case){.pending = pending_new(check)});
             PendingFinding *pending = &cases.items[index].pending;
             pending->finding.subject = rank_finding->subject;
-            VEC_PUSH(pending->sources, (RankFindingRef){rank_index(job, rank), rank_finding});
+            VEC_PUSH(pending->finding.fix.sources,
+                     (RankFindingRef){rank_index(job, rank), rank_finding});
         }
     }
     VEC_EACH (own, cases) {

@@ -148,6 +148,7 @@ bool rank_rules_run(const Profile *profile, RankFindings *rank_findings, Progres
     VEC_EACH (zone, profile->host_index.zones)
         VEC_PUSH(rank_findings->host_index.zones, *zone);
     rank_findings->host_index.content = profile->host_index.content;
+    rank_findings->memory_peaks = memory_peaks_find(profile);
     VEC_TRIM(rank_findings->list);
     VEC_TRIM(rank_findings->placed);
     if (!ok)

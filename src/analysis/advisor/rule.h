@@ -19,8 +19,9 @@ typedef struct {
     Str (*describe)(Tally *tally);
     /* A job rule sets this. */
     void (*check_job)(JobCheck *check);
-    bool stall;     /* it bills idle time, so it can be the cause of a host straggler */
-    bool of_device; /* or instead of a device straggler */
+    bool of_schedule; /* its cost is the pipeline's bubble, which other fixes change */
+    bool stall;       /* it bills idle time, so it can be the cause of a host straggler */
+    bool of_device;   /* or instead of a device straggler */
 } Rule;
 
 static inline bool rule_applies(const Rule *rule, PlatformId platform)

@@ -22,6 +22,8 @@ typedef struct {
     uint32_t capture;           /* index of the run that it belongs to, or NONE */
     atomic_bool rules_have_run; /* once set, other threads may read the rank findings */
     RankFindings rank_findings;
+    bool has_memory_peaks;    /* they were read without the rules, */
+    MemoryPeaks memory_peaks; /* and are these */
 } CaptureFile;
 
 #endif

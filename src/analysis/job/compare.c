@@ -7,6 +7,8 @@
 
 /* Runs of one kernel differ by this much whatever its own spread says. */
 static const double least_noise = 0.02, most_noise = 0.2;
+/* A benchmark also fills its inputs. */
+static const double lone_share = 0.8;
 
 void side_add(Side *side, uint32_t rank, bool all_steps, int64_t step_id)
 {
@@ -88,10 +90,13 @@ typedef struct {
     KeyIndex keys;
     VEC(Entry) entries;
     bool by_family;
+    Str lone_kernels[2]; /* per side, if both have one */
 } Tally;
 
 static Str label_in(const Tally *tally, const OpTotal *total)
 {
+    if (tally->lone_kernels[0])
+        return tally->lone_kernels[0];
     return tally->by_family ? total_family(total) : total_label(total);
 }
 
@@ -105,6 +110,8 @@ static void tally_sample(Tally *tally, const Side *side, size_t which, size_t po
     VEC_EACH (total, rank->digest->totals) {
         if (sample.step == NONE ? job_step(side->job, rank, total->step)->step_index == NONE
                                 : total->step != sample.step)
+            continue;
+        if (tally->lone_kernels[which] && total_label(total) != tally->lone_kernels[which])
             continue;
         if (side->with_size && !shapes_have_size(total->shapes, side->with_size))
             continue;
@@ -166,6 +173,39 @@ static bool side_has(const Side *side, Content content)
     return side->samples.count;
 }
 
+Str lone_kernel(const Job *job)
+{
+    if (!job_is_one_device(job))
+        return 0;
+    IdMap times = {0};
+    Str longest = 0;
+    int64_t all = 0;
+    VEC_EACH (total, job_digest(job, 0)->totals) {
+        if (total->kind != OP_COMPUTE ||
+            job_step(job, job->ranks.items, total->step)->step_index == NONE)
+            continue;
+        if (!id_map_find(&times, total_label(total)))
+            id_map_put(&times, total_label(total), 0);
+        int64_t time = *id_map_find(&times, total_label(total)) += total->total;
+        longest = time > id_map_get(&times, longest) ? total_label(total) : longest;
+        all += total->total;
+    }
+    bool is_alone = ratio_of(id_map_get(&times, longest), all) >= lone_share;
+    id_map_free(&times);
+    return is_alone ? longest : 0;
+}
+
+static void scale_to_one_call(Tally *tally, size_t which)
+{
+    double calls = 0;
+    VEC_EACH (entry, tally->entries)
+        calls += entry->amounts[which]->count;
+    for (size_t i = 0; calls > 0 && i < tally->entries.count; i++) {
+        Amount *amount = tally->entries.items[i].amounts[which];
+        *amount = (Amount){amount->count / calls, amount->total / calls, amount->squares / calls};
+    }
+}
+
 Comparison compare_sides(const Side *side, const Side *base)
 {
     Comparison comparison = {.time = side_time(side), .base_time = side_time(base)};
@@ -173,11 +213,20 @@ Comparison compare_sides(const Side *side, const Side *base)
     if (!side_has(side, HAS_OPS) || !side_has(base, HAS_OPS))
         return comparison;
     Tally tally = {.by_family = differ_in_platform(side, base)};
+    comparison.per_call =
+        side->job != base->job && lone_kernel(side->job) && lone_kernel(base->job);
+    if (comparison.per_call) {
+        tally.lone_kernels[0] = lone_kernel(side->job);
+        tally.lone_kernels[1] = lone_kernel(base->job);
+        comparison.time = comparison.base_time = breakdown_unknown();
+    }
     comparison.has_shapes &= !tally.by_family;
     for (size_t i = 0; i < side->samples.count; i++)
         tally_sample(&tally, side, 0, i);
     for (size_t i = 0; i < base->samples.count; i++)
         tally_sample(&tally, base, 1, i);
+    for (size_t which = 0; comparison.per_call && which < COUNT_OF(tally.lone_kernels); which++)
+        scale_to_one_call(&tally, which);
     KeyIndex labels = {0};
     VEC_EACH (entry, tally.entries) {
         Amount own = typical(side, entry->amounts[0]);

@@ -29,6 +29,10 @@ static inline bool differ_in_platform(const Side *side, const Side *base)
     return job_platform(side->job) != job_platform(base->job);
 }
 
+/* The label of the kernel that a capture is about: of one device that does not communicate, and
+ * nearly all of its kernel time. 0 for any other capture. */
+Str lone_kernel(const Job *job);
+
 /* Times are nanoseconds per step. The three parts add up to total - base_total. */
 typedef struct {
     Str label;
@@ -44,6 +48,7 @@ typedef struct {
     Breakdown time, base_time;
     VEC(OpDelta) ops; /* none unless both sides have op detail */
     bool has_shapes;  /* on both sides */
+    bool per_call;    /* two lone kernels: `ops` has one call of each, and the times are unknown */
 } Comparison;
 
 /* The caller frees `ops`. */

@@ -142,6 +142,7 @@ typedef struct Job {
     VEC(RankStep) steps; /* per rank and step */
     size_t op_count, beat_count, pause_count;
     int32_t usual_megahertz; /* by usual_clock_find; 0 if unknown */
+    double peak_tflops;      /* the user's word on every chip and dtype, or 0 */
 
     /* By groups_find and layout_find. */
     VEC(Group) groups;
@@ -206,6 +207,11 @@ const char *job_content_advice(const Job *job, uint32_t content);
 static inline bool job_has_rank_ids(const Job *job)
 {
     return job->ranks.count != 1 || !job->ranks.items->id_guessed;
+}
+
+static inline bool job_is_one_device(const Job *job)
+{
+    return job->ranks.count == 1 && !job->op_count && job_has(job, HAS_OPS);
 }
 
 static inline const Platform *job_platform(const Job *job)

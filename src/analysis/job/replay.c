@@ -198,6 +198,32 @@ int64_t *replay_stage_waits(const Job *job, const WhatIf *what_if)
     return waits;
 }
 
+/* The rank of a stage whose wait is the median. */
+static uint32_t typical_rank(const Indices *stage, const int64_t *waits)
+{
+    SortKey *order = NEW(SortKey, stage->count);
+    for (size_t i = 0; i < stage->count; i++)
+        order[i] = (SortKey){waits[stage->items[i]], stage->items[i]};
+    sort_keys(order, stage->count);
+    uint32_t rank = (uint32_t)order[stage->count / 2].index;
+    free(order);
+    return rank;
+}
+
+int64_t replay_bubble(const Job *job, const WhatIf *what_if, uint32_t *rank)
+{
+    int64_t *waits = replay_stage_waits(job, what_if);
+    *rank = NONE;
+    for (size_t stage = 0; stage < job->stage_count; stage++) {
+        uint32_t own = job->stages[stage].count ? typical_rank(&job->stages[stage], waits) : NONE;
+        if (own != NONE && waits[own] && (*rank == NONE || waits[own] < waits[*rank]))
+            *rank = own;
+    }
+    int64_t least = *rank == NONE ? 0 : waits[*rank];
+    free(waits);
+    return least;
+}
+
 double replay_check(const Job *job, const float *slow_transfers)
 {
     bool can_fail = routes_have_likes(job);

@@ -22,6 +22,8 @@ int64_t replay_saving(const Job *job, WhatIf what_if);
 /* Per rank, for the caller to free: the nanoseconds a step that it would then be held up by other
  * stages, transfers not counted. `what_if` may be NULL. */
 int64_t *replay_stage_waits(const Job *job, const WhatIf *what_if);
+/* The least such wait of any stage, and a rank that has it or NONE. */
+int64_t replay_bubble(const Job *job, const WhatIf *what_if, uint32_t *rank);
 
 /* Rebuilds the job with each transfer taking what like ones take, except those marked as slow
  * (per exchange, or NULL). Gives the share by which that misses the recorded step; NAN if the check

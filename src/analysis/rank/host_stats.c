@@ -108,14 +108,22 @@ static uint32_t range_at(const TreeBuilder *builder, int64_t time)
     return call == NONE ? NONE : builder->node_of[call];
 }
 
-static void charge(TreeBuilder *builder, uint32_t node, int64_t length, bool backward)
+static void charge(TreeBuilder *builder, uint32_t node, const DeviceTrace *trace, const Op *op,
+                   bool backward)
 {
+    int64_t length = op_duration(op);
+    const Kernel *kernel = op->kind == OP_COMPUTE ? op_kernel(trace, op) : &(Kernel){0};
     if (node != NONE)
         builder->nodes.items[node].self += length;
     for (; node != NONE; node = builder->nodes.items[node].parent) {
         builder->nodes.items[node].ops++;
         builder->nodes.items[node].total += length;
         builder->nodes.items[node].backward += backward ? length : 0;
+        builder->nodes.items[node].flops[kernel->precision] += kernel->flops;
+        if (kernel->flops > 0)
+            builder->nodes.items[node].formula_time += length;
+        else if (is_math_family(kernel->family))
+            builder->nodes.items[node].unknown_math_time += length;
     }
 }
 
@@ -169,9 +177,9 @@ static void charge_ops(void *context, const Slice *slice)
         const HostCall *call = op_framework_call(host, op);
         const HostCall *forward = host_forward_of(host, call);
         uint32_t module = forward ? builder->node_of[forward - host->calls.items] : NONE;
-        charge(builder, module == NONE ? 0 : module, op_duration(op), forward != call);
+        charge(builder, module == NONE ? 0 : module, trace, op, forward != call);
         if (call || is_known(op->launch))
-            charge(builder, range_at(builder, call ? call->start : op->launch), op_duration(op),
+            charge(builder, range_at(builder, call ? call->start : op->launch), trace, op,
                    forward != call);
     }
     free(builder->node_of);

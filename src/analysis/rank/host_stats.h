@@ -22,7 +22,9 @@ typedef struct {
     uint32_t parent; /* or NONE */
     uint32_t depth;
     bool is_range, has_children;
-    int64_t ops, total, self, backward; /* device time; all but `self` include the children */
+    int64_t ops, total, self, backward;      /* device time; all but `self` include the children */
+    double flops[PRECISION_COUNT];           /* of its kernels, */
+    int64_t formula_time, unknown_math_time; /* and their time, as in a MathSum */
 } ModuleNode;
 
 typedef VEC(ModuleNode) ModuleTree;

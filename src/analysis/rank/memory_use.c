@@ -31,6 +31,23 @@ StepMemory *memory_by_step(const DeviceTrace *trace)
     return steps;
 }
 
+MemoryPeaks memory_peaks_find(const Profile *profile)
+{
+    MemoryPeaks peaks = {0};
+    bool has_any = false;
+    for (const DeviceTrace *trace = profile_trace(profile, 0); trace;
+         trace = profile_trace(profile, trace->index + 1)) {
+        StepMemory *steps = memory_by_step(trace);
+        for (size_t i = 0; i < trace->steps.count; i++)
+            VEC_PUSH(peaks, steps[i].peak);
+        has_any |= trace->memory.count > 0;
+        free(steps);
+    }
+    if (!has_any)
+        VEC_FREE(peaks);
+    return peaks;
+}
+
 MemoryPeak memory_peak(const DeviceTrace *trace, const Selection *steps)
 {
     MemoryPeak peak = {.bytes = UNKNOWN, .step = NONE};

@@ -15,6 +15,11 @@ typedef struct {
 /* One per step of the trace, for the caller to free. */
 StepMemory *memory_by_step(const DeviceTrace *trace);
 
+/* StepMemory.peak for each step of each trace of a file; none if it has no memory records. */
+typedef VEC(int64_t) MemoryPeaks;
+
+MemoryPeaks memory_peaks_find(const Profile *profile);
+
 /* The blocks that one op allocated, as far as they are alive at the peak. */
 typedef struct {
     Str op;

@@ -3,7 +3,7 @@
 #ifndef RANKSCOPE_ANALYSIS_RANK_RANK_FINDING_H
 #define RANKSCOPE_ANALYSIS_RANK_RANK_FINDING_H
 
-#include "model/host.h"
+#include "analysis/rank/memory_use.h"
 
 /* Where in a rank's line of work some time lies. */
 typedef enum { WORK_COMPUTE, WORK_OVERLAPPED_COMPUTE, WORK_IDLE, WORK_KINDS } WorkKind;
@@ -47,6 +47,7 @@ typedef struct {
     VEC(RankFinding) list;
     VEC(PlacedSaving) placed;
     VEC(DeviceFacts) devices;
+    MemoryPeaks memory_peaks;
     HostIndex host_index;
 } RankFindings;
 
@@ -55,6 +56,7 @@ static inline void rank_findings_free(RankFindings *all)
     VEC_FREE(all->list);
     VEC_FREE(all->placed);
     VEC_FREE(all->devices);
+    VEC_FREE(all->memory_peaks);
     VEC_FREE(all->host_index.zones);
 }
 

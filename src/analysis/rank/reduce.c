@@ -2,6 +2,7 @@
 
 #include "analysis/rank/beats.h"
 #include "analysis/rank/gaps.h"
+#include "analysis/rank/landmarks.h"
 #include "analysis/rank/overlap.h"
 #include "base/key_index.h"
 
@@ -26,7 +27,8 @@ static void number_keys(Reducer *reducer)
     reducer->key_of = NEW(uint32_t, kernels + trace->comm.op_classes.count);
     for (size_t i = 0; i < kernels; i++) {
         const Kernel *kernel = &trace->profile->kernels.items[i];
-        Str key[] = {kernel->name, kernel->type, kernel->in.shapes};
+        Str key[] = {kernel->name, kernel->type, kernel->in.shapes,
+                     kernel->flops > 0 ? 1U + kernel->precision : 0};
         reducer->key_of[i] = key_index_add(&keys, key, sizeof key);
     }
     for (size_t i = 0; i < trace->comm.op_classes.count; i++)
@@ -46,18 +48,22 @@ static void add_to_totals(Reducer *reducer, const Op *op)
     uint32_t *slot = &reducer->total_of[reducer->key_of[described]];
     if (!*slot || digest->totals.items[*slot - 1].step != op->step) {
         Str type = op_type(trace, op);
-        VEC_PUSH(digest->totals, (OpTotal){.name = kernel ? kernel->name : type,
-                                           .type = type,
-                                           .shapes = kernel ? kernel->in.shapes : 0,
-                                           .step = op->step,
-                                           .kind = op->kind,
-                                           .family = kernel ? kernel->family : KERNEL_PLAIN,
-                                           .min = INT64_MAX});
+        VEC_PUSH(
+            digest->totals,
+            (OpTotal){.name = kernel ? kernel->name : type,
+                      .type = type,
+                      .shapes = kernel ? kernel->in.shapes : 0,
+                      .step = op->step,
+                      .kind = op->kind,
+                      .family = kernel ? kernel->family : KERNEL_PLAIN,
+                      .precision = kernel && kernel->flops > 0 ? (uint8_t)kernel->precision : 0,
+                      .min = INT64_MAX});
         *slot = (uint32_t)digest->totals.count;
     }
     OpTotal *total = &digest->totals.items[*slot - 1];
     int64_t duration = op_duration(op);
     total->count++;
+    total->flops += kernel ? kernel->flops : 0;
     total->total += duration;
     total->min = min64(total->min, duration);
     total->max = max64(total->max, duration);
@@ -149,6 +155,7 @@ static void reduce_ops(const DeviceTrace *trace, Digest *digest)
     VEC_EACH (sample, trace->frequency)
         digest->peak_megahertz = (int32_t)max64(digest->peak_megahertz, sample->megahertz);
     VEC_TRIM(digest->totals);
+    landmarks_find(trace, digest);
     lanes_free(&reducer.lanes);
     free(reducer.key_of);
     free(reducer.total_of);

@@ -1,5 +1,6 @@
 #include "model/ascend/metadata.h"
 
+#include "model/ascend/flops.h"
 #include "model/ascend/folders.h"
 #include "model/ascend/recipes.h"
 #include "model/read/common_names.h"
@@ -91,8 +92,6 @@ void ascend_use_metadata(Builder *builder, const char *name, const char *json)
 
 void ascend_read_devices(Builder *builder, const Source *source, bool for_host)
 {
-    if (!for_host && !builder_wants(builder, DEPTH_HOST) && builder_identity(builder)->rank >= 0)
-        return;
     builder_mute(builder, true);
     VEC_EACH (file, source->companions) {
         if (file->role != FILE_OF_DEVICE)
@@ -102,11 +101,13 @@ void ascend_read_devices(Builder *builder, const Source *source, bool for_host)
             builder_identity(builder)->host = intern(text_in(root, "hostname"));
         const json_t *chip = json_array_get(json_object_get(root, "DeviceInfo"), 0);
         builder_describe_device(
-            builder, (DeviceRecord){
-                         .device = file->number,
-                         .rank = count_in(root, "rank_id"),
-                         .cores = {[CORE_CUBE] = (int32_t)max64(0, count_in(chip, "ai_core_num")),
-                                   [CORE_VECTOR] = (int32_t)max64(0, count_in(chip, "aiv_num"))}});
+            builder,
+            (DeviceRecord){.device = file->number,
+                           .rank = count_in(root, "rank_id"),
+                           .cores = {[CORE_CUBE] = (int32_t)max64(0, count_in(chip, "ai_core_num")),
+                                     [CORE_VECTOR] = (int32_t)max64(0, count_in(chip, "aiv_num"))},
+                           .limits = ascend_chip(count_in(chip, "ai_core_num"),
+                                                 count_in(chip, "aic_frequency"))});
         json_decref(root);
     }
     builder_mute(builder, false);

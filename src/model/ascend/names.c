@@ -1,5 +1,6 @@
 #include "model/ascend/names.h"
 
+#include "model/ascend/flops.h"
 #include "model/limits.h"
 #include "model/read/common_names.h"
 #include "model/read/spelling.h"
@@ -159,11 +160,17 @@ static KernelFamily family_of(const char *name, const char *type, const char *ta
                                        {"ApplyMomentum", KERNEL_OPTIMIZER},
                                        {"Foreach", KERNEL_OPTIMIZER},
                                        {NULL, KERNEL_PLAIN}};
-    static const Spelling by_type[] = {
-        {"MatMul*", KERNEL_MATMUL},       {"BatchMatMul*", KERNEL_MATMUL},
-        {"Gemm*", KERNEL_MATMUL},         {"TransData*", KERNEL_CONVERSION},
-        {"Transpose", KERNEL_CONVERSION}, {"TransposeD", KERNEL_CONVERSION},
-        {"Cast", KERNEL_CONVERSION},      {NULL, KERNEL_PLAIN}};
+    static const Spelling by_type[] = {{"MatMul*", KERNEL_MATMUL},
+                                       {"BatchMatMul*", KERNEL_MATMUL},
+                                       {"*QuantBatchMatmul*", KERNEL_MATMUL},
+                                       {"Conv[23]D*", KERNEL_CONVOLUTION},
+                                       {"DepthwiseConv*", KERNEL_CONVOLUTION},
+                                       {"Gemm*", KERNEL_MATMUL},
+                                       {"TransData*", KERNEL_CONVERSION},
+                                       {"Transpose", KERNEL_CONVERSION},
+                                       {"TransposeD", KERNEL_CONVERSION},
+                                       {"Cast", KERNEL_CONVERSION},
+                                       {NULL, KERNEL_PLAIN}};
     if (ends_with(name, "AivKernel") || ends_with(name, "AicpuKernel") ||
         meaning_of(name, drivers) || !strcmp(task_type, "COMMUNICATION"))
         return KERNEL_COLLECTIVE;
@@ -199,6 +206,9 @@ void ascend_describe_kernel(Kernel *kernel, const char *core_type, const char *s
                                                           : SHAPE_UNKNOWN;
     kernel->in.tiled = tiled_tensors(kernel->in.formats);
     kernel->out.tiled = tiled_tensors(kernel->out.formats);
+    if (kernel->family != KERNEL_OPTIMIZER)
+        kernel->backward = (uint16_t)classify_backward(str_text(kernel->name));
+    ascend_measure_kernel(kernel);
 }
 
 Str ascend_shapes(const char *text)

@@ -1,9 +1,21 @@
 #include "model/gpu/hand_over.h"
 
 #include "base/sort.h"
+#include "model/gpu/flops.h"
 #include "model/gpu/markers.h"
 #include "model/gpu/names.h"
 #include "model/read/common_names.h"
+
+typedef struct {
+    uint32_t kernel; /* its index in the builder */
+    OpMath math;     /* of the whole op that launches it */
+} KnownKernel;
+
+/* A launch by an op whose FLOPs are known. */
+typedef struct {
+    int64_t call, duration;
+    uint32_t key;
+} MathLaunch;
 
 typedef struct {
     GpuProcess *process;
@@ -12,7 +24,8 @@ typedef struct {
     IdMap sorts;   /* a kernel's name to its KernelSort */
     IdMap streams; /* to the id of the group of their collectives */
     KeyIndex kernel_keys;
-    Indices kernels; /* per key: its index in the builder */
+    VEC(KnownKernel) kernels; /* per key */
+    VEC(MathLaunch) math_launches;
 } Handover;
 
 static KernelSort sort_of(Handover *handover, const GpuOp *op)
@@ -113,29 +126,94 @@ static void hand_over_collective(Handover *handover, const GpuOp *op, Span span)
     builder_comm_op(handover->builder, &record);
 }
 
-static uint32_t kernel_for(Handover *handover, const GpuOp *op, const Launch *launch)
+static KnownKernel describe_kernel(Handover *handover, const GpuOp *op, const Launch *launch,
+                                   const GpuCall *call)
 {
-    const GpuCall *call = launch && launch->op != NONE && !launch->replays && !op->copies
-                              ? &handover->process->calls.items[launch->op]
-                              : &(GpuCall){0};
-    bool optimizes = launch && launch->optimizes;
-    bool converts = launch && launch->converts;
-    uint32_t key[] = {op->name,  call->name, call->shapes, call->dtypes, (uint32_t)op->blocks,
-                      optimizes, converts};
-    uint32_t index = key_index_add(&handover->kernel_keys, key, sizeof key);
-    if (index < handover->kernels.count)
-        return handover->kernels.items[index];
+    const char *name = str_text(op->name);
     Kernel kernel = {.name = op->name,
-                     .type = call->name ? call->name : gpu_short_name(str_text(op->name)),
+                     .type = call->name ? call->name : gpu_short_name(name),
                      .in = {.shapes = call->shapes, .dtypes = call->dtypes},
                      .blocks = op->blocks};
-    if (!op->copies)
-        kernel.family =
-            (uint8_t)(optimizes  ? KERNEL_OPTIMIZER
-                      : converts ? KERNEL_CONVERSION
-                                 : gpu_kernel_family(str_text(op->name), str_text(call->name)));
-    VEC_PUSH(handover->kernels, builder_kernel(handover->builder, &kernel));
-    return VEC_LAST(handover->kernels);
+    if (op->copies)
+        return (KnownKernel){.kernel = builder_kernel(handover->builder, &kernel)};
+    OpMath math = gpu_op_math(call);
+    kernel.family = (uint8_t)(launch->optimizes  ? KERNEL_OPTIMIZER
+                              : launch->converts ? KERNEL_CONVERSION
+                                                 : gpu_kernel_family(name, str_text(call->name)));
+    if (is_math_family(kernel.family) || math.flops > 0)
+        kernel.precision = (uint16_t)gpu_precision(name, str_text(math.dtype));
+    if (kernel.family != KERNEL_OPTIMIZER)
+        kernel.backward =
+            (uint16_t)(launch->backward ? BACKWARD_EXACT
+                                        : classify_backward(str_text(gpu_short_name(name))));
+    return (KnownKernel){builder_kernel(handover->builder, &kernel), math};
+}
+
+static uint32_t kernel_for(Handover *handover, const GpuOp *op, const Launch *launch)
+{
+    static const Launch no_launch = {.op = NONE};
+    static const GpuCall no_call;
+    launch = launch ? launch : &no_launch;
+    const GpuCall *call = launch->op != NONE && !launch->replays && !op->copies
+                              ? &handover->process->calls.items[launch->op]
+                              : &no_call;
+    uint32_t key[] = {
+        op->name,
+        call->name,
+        call->shapes,
+        call->dtypes,
+        call->arguments,
+        (uint32_t)op->blocks,
+        (uint32_t)(launch->optimizes | launch->converts << 1 | launch->backward << 2)};
+    uint32_t index = key_index_add(&handover->kernel_keys, key, sizeof key);
+    if (index == handover->kernels.count)
+        VEC_PUSH(handover->kernels, describe_kernel(handover, op, launch, call));
+    if (handover->kernels.items[index].math.flops > 0)
+        VEC_PUSH(handover->math_launches,
+                 (MathLaunch){.call = launch->op,
+                              .duration = max64(1, op->span.end - op->span.start),
+                              .key = index});
+    return handover->kernels.items[index].kernel;
+}
+
+static Kernel *kernel_of(const Handover *handover, const MathLaunch *launch)
+{
+    return builder_kernel_at(handover->builder, handover->kernels.items[launch->key].kernel);
+}
+
+/* An op's FLOPs go to its math kernels, by their time; if it has none by name, to all. */
+static void share_out_call(const Handover *handover, const MathLaunch *first, const MathLaunch *end)
+{
+    int64_t times[2] = {0}; /* of the other kernels, and of the math kernels */
+    for (const MathLaunch *launch = first; launch < end; launch++)
+        times[is_math_family(kernel_of(handover, launch)->family)] += launch->duration;
+    for (const MathLaunch *launch = first; launch < end; launch++) {
+        Kernel *kernel = kernel_of(handover, launch);
+        bool is_math = is_math_family(kernel->family);
+        double share = is_math || !times[true] ? ratio_of(launch->duration, times[is_math]) : 0;
+        kernel->flops += share * handover->kernels.items[launch->key].math.flops;
+        kernel->bytes += share * handover->kernels.items[launch->key].math.bytes;
+    }
+}
+
+static void share_out_math(Handover *handover)
+{
+    VEC_SORT_BY(handover->math_launches, call);
+    const MathLaunch *launches = handover->math_launches.items;
+    size_t count = handover->math_launches.count;
+    size_t *counts = NEW(size_t, handover->kernels.count); /* per kernel of the builder */
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        for (; end < count && launches[end].call == launches[first].call; end++)
+            counts[handover->kernels.items[launches[end].key].kernel]++;
+        share_out_call(handover, launches + first, launches + end);
+    }
+    for (uint32_t i = 0; i < handover->kernels.count; i++) {
+        if (counts[i]) {
+            builder_kernel_at(handover->builder, i)->flops /= (double)counts[i];
+            builder_kernel_at(handover->builder, i)->bytes /= (double)counts[i];
+        }
+    }
+    free(counts);
 }
 
 static void hand_over_ops(Handover *handover)
@@ -200,6 +278,7 @@ void gpu_hand_over(GpuProcess *process, Str step_marker, Builder *builder)
         HAS_OPS | HAS_COPIES | (handover.launches.list.count ? HAS_RUNTIME_CALLS : 0);
     find_groups_of_streams(&handover);
     hand_over_ops(&handover);
+    share_out_math(&handover);
     hand_over_steps(process, &handover.launches, step_marker, builder);
     hand_over_memory(&handover);
     launches_free(&handover.launches);
@@ -207,4 +286,5 @@ void gpu_hand_over(GpuProcess *process, Str step_marker, Builder *builder)
     id_map_free(&handover.streams);
     key_index_free(&handover.kernel_keys);
     VEC_FREE(handover.kernels);
+    VEC_FREE(handover.math_launches);
 }

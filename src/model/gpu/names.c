@@ -50,12 +50,23 @@ KernelSort gpu_kernel_sort(const char *name)
 
 KernelFamily gpu_kernel_family(const char *name, const char *op)
 {
-    /* A convolution's kernels have "gemm" in their names too. */
+    /* A convolution's kernels have "gemm" in their names too. DeepGEMM's types 1 to 3 are grouped.
+     */
     static const Spelling families[] = {{"nchwToNhwc", KERNEL_CONVERSION},
                                         {"nhwcToNchw", KERNEL_CONVERSION},
                                         {"batched_transpose", KERNEL_CONVERSION},
-                                        {"implicit", KERNEL_PLAIN},
-                                        {"igemm", KERNEL_PLAIN},
+                                        {"fbgemm", KERNEL_PLAIN},
+                                        {"reshape_and_cache", KERNEL_PLAIN},
+                                        {"implicit", KERNEL_CONVOLUTION},
+                                        {"igemm", KERNEL_CONVOLUTION},
+                                        {"winograd", KERNEL_CONVOLUTION},
+                                        {"grad_alg", KERNEL_CONVOLUTION},
+                                        {"grad2d", KERNEL_CONVOLUTION},
+                                        {"grad_engine", KERNEL_CONVOLUTION},
+                                        {"scudnn", KERNEL_CONVOLUTION},
+                                        {"conv_", KERNEL_CONVOLUTION},
+                                        {"conv2d", KERNEL_CONVOLUTION},
+                                        {"convolve", KERNEL_CONVOLUTION},
                                         {"cudnn_generated_fort_native_sdpa", KERNEL_ATTENTION},
                                         {"cudnn", KERNEL_PLAIN},
                                         {"triton_p", KERNEL_PLAIN},
@@ -68,7 +79,13 @@ KernelFamily gpu_kernel_family(const char *name, const char *op)
                                         {"grouped_gemm", KERNEL_EXPERT_MATMUL},
                                         {"grouped_matmul", KERNEL_EXPERT_MATMUL},
                                         {"GroupProblemShape", KERNEL_EXPERT_MATMUL},
-                                        {"Grouped", KERNEL_EXPERT_MATMUL},
+                                        {"GemmGrouped", KERNEL_EXPERT_MATMUL},
+                                        {"GroupedGemm", KERNEL_EXPERT_MATMUL},
+                                        {"GroupedMasked", KERNEL_EXPERT_MATMUL},
+                                        {"GroupedContiguous", KERNEL_EXPERT_MATMUL},
+                                        {"GemmType)1", KERNEL_EXPERT_MATMUL},
+                                        {"GemmType)2", KERNEL_EXPERT_MATMUL},
+                                        {"GemmType)3", KERNEL_EXPERT_MATMUL},
                                         {"adam", KERNEL_OPTIMIZER},
                                         {"gemm", KERNEL_MATMUL},
                                         {"gemv", KERNEL_MATMUL},
@@ -77,7 +94,10 @@ KernelFamily gpu_kernel_family(const char *name, const char *op)
                                         {"Cijk_", KERNEL_MATMUL},
                                         {NULL, KERNEL_PLAIN}};
     KernelFamily family = (KernelFamily)meaning_within(name, families);
-    return family == KERNEL_MATMUL && strcasestr(op, "conv") ? KERNEL_PLAIN : family;
+    if (starts_with(name, "triton_") &&
+        family == KERNEL_CONVOLUTION) /* named after its neighbours */
+        return KERNEL_PLAIN;
+    return is_math_family(family) && strcasestr(op, "conv") ? KERNEL_CONVOLUTION : family;
 }
 
 const char *gpu_collective_name(const char *called, const char *kernel)

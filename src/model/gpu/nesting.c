@@ -14,7 +14,7 @@ typedef struct {
     uint64_t frames; /* a hash of the Python frames so far; 0 if there are none */
     uint32_t call, op;
     CommNote note;
-    bool optimizes, converts;
+    bool optimizes, converts, backward;
 } OpenSpan;
 
 typedef struct {
@@ -115,6 +115,7 @@ static void add_launch(Sweep *sweep, Thread *thread, const RuntimeCall *call, Me
                                       .note = note.name ? gpu_add_note(sweep->process, note) : NONE,
                                       .optimizes = around.optimizes,
                                       .converts = around.converts,
+                                      .backward = around.backward,
                                       .replays = meaning.replays});
     builder_launch(sweep->builder, call->correlation, call->span.start + sweep->process->origin);
 }
@@ -139,6 +140,7 @@ static void open_span(Sweep *sweep, Thread *thread, uint32_t index, Meaning mean
     span.call = index;
     span.optimizes |= meaning.role == CALL_OPTIMIZER;
     span.converts |= meaning.converts;
+    span.backward |= meaning.backward && call->layer == LAYER_FRAMEWORK;
     if (call->layer == LAYER_FRAMEWORK && meaning.role != CALL_STEP)
         span.op = index;
     if (call->layer == LAYER_PYTHON)

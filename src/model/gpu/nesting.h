@@ -8,7 +8,9 @@ typedef struct {
     int64_t time;
     uint32_t op;   /* the innermost framework op, as an index into GpuProcess.calls; or NONE */
     uint32_t note; /* all that the host said of a collective there, or NONE */
-    bool optimizes, converts, replays; /* inside an optimizer's step, a cast; of a graph */
+    bool optimizes, converts,
+        backward; /* inside an optimizer's step, a cast, the autograd engine */
+    bool replays; /* a graph */
 } Launch;
 
 typedef struct {

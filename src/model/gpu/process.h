@@ -27,6 +27,7 @@ typedef struct {
     int64_t thread;
     Str name;
     Str shapes, dtypes; /* of a framework op's inputs */
+    Str arguments;      /* the values of its scalar inputs, where a formula needs them */
     Str stack;          /* frames joined by ';', innermost first; only in old traces */
     uint32_t note;      /* index into GpuProcess.notes, or NONE */
     int32_t sequence;   /* as in a HostCall */

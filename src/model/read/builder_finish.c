@@ -156,6 +156,7 @@ static void identify(const Builder *builder, DeviceTrace *trace)
             identity->rank = described->rank;
             identity->device = described->device;
         }
+        identity->limits = described->limits;
         memcpy(trace->cores, described->cores, sizeof trace->cores);
     }
 }

@@ -227,7 +227,7 @@ void split_comm_ops(struct Builder *builder)
         VEC_FREE(splitter.pieces);
         key_index_free(&splitter.links);
         free(ends);
-        if (builder->profile->depth == DEPTH_OPS)
+        if (builder->profile->depth < DEPTH_HOST)
             VEC_FREE(trace->comm_tasks);
     }
 }

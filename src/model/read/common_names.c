@@ -2,6 +2,8 @@
 
 #include "model/read/spelling.h"
 
+#include <ctype.h>
+
 CommKind classify_comm_kind(const char *name)
 {
     static const Spelling kinds[] = {{"sendrecv", COMM_SEND_RECEIVE},
@@ -87,6 +89,29 @@ int dtype_bytes_of(const char *dtype)
     static const Spelling sizes[] = {{"128", 16}, {"64", 8}, {"32", 4},
                                      {"16", 2},   {"8", 1},  {NULL, 0}};
     return meaning_within(dtype, sizes);
+}
+
+Precision classify_precision(const char *dtype)
+{
+    static const Spelling precisions[] = {{"*float4*", PRECISION_4}, {"*int4*", PRECISION_4},
+                                          {"*16", PRECISION_16},     {"*half", PRECISION_16},
+                                          {"*8*", PRECISION_8},      {"signed char", PRECISION_8},
+                                          {"*float", PRECISION_32},  {"*float32", PRECISION_32},
+                                          {"*double", PRECISION_64}, {NULL, PRECISION_UNKNOWN}};
+    return (Precision)meaning_of(dtype, precisions);
+}
+
+BackwardSign classify_backward(const char *name)
+{
+    static const Spelling words[] = {
+        {"backward", true}, {"backprop", true}, {"bwd", true}, {NULL, false}};
+    static const Spelling losses[] = {{"loss", true}, {"entropy", true}, {NULL, false}};
+    const char *grad = strcasestr(name, "grad");
+    bool is_gradient =
+        grad && !islower((unsigned char)grad[strlen("grad")]) && !strcasestr(name, "adagrad");
+    if (!is_gradient && !meaning_within(name, words))
+        return BACKWARD_NO_SIGN;
+    return meaning_within(name, losses) ? BACKWARD_EXACT : BACKWARD_BY_NAME;
 }
 
 CallRole classify_call_role(const char *name, HostLayer layer)

@@ -4,6 +4,7 @@
 
 #include "model/comm.h"
 #include "model/host.h"
+#include "model/kernel.h"
 #include "model/rank.h"
 
 /* The name of a step's marker; its number follows. */
@@ -21,6 +22,9 @@ void classify_group_role(const char *label, Membership *group);
 uint32_t classify_group_trait(const char *label);
 /* 0 if unknown. */
 int dtype_bytes_of(const char *dtype);
+Precision classify_precision(const char *dtype);
+/* From the name of a kernel or of its op. */
+BackwardSign classify_backward(const char *name);
 /* For a call of any layer but the runtime's. */
 CallRole classify_call_role(const char *name, HostLayer layer);
 

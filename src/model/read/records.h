@@ -35,6 +35,7 @@ typedef struct {
     int32_t device;
     int32_t rank;              /* -1 if unknown */
     int32_t cores[CORE_COUNT]; /* 0 likewise */
+    ChipLimits limits;
 } DeviceRecord;
 
 #endif

@@ -3,7 +3,7 @@
 #include "analysis/blame/wording.h"
 #include "ui/tables/tables.h"
 
-enum { RANKS_LISTED = 10 };
+enum { ROWS_LISTED = 10 };
 
 static void add_verdict(Document *document)
 {
@@ -47,21 +47,119 @@ static void add_capture(Document *document)
     document->further_caveats = text_finish(&text);
 }
 
+/* Its rows in the table's own order; all of them if `top` is 0. */
+static TablePart table_part(Workspace *workspace, const TableDef *def, size_t top, Fit fit)
+{
+    Error error;
+    Scope scope = WHOLE_JOB;
+    scope.is_for_people = true;
+    TablePart part = {.title = intern(def->title),
+                      .table = table_build(def, workspace, workspace->job, scope, NULL, &error),
+                      .fit = fit};
+    part.rows = rows_sorted(part.table, (Sorting){table_column(def, def->order), false});
+    part.rows.count = top ? min_size(top, part.rows.count) : part.rows.count;
+    return part;
+}
+
+static void table_part_free(TablePart *part)
+{
+    table_free(part->table);
+    VEC_FREE(part->rows);
+}
+
 static void add_split(Document *document, size_t top)
 {
-    Workspace *workspace = document->workspace;
-    Error error;
-    document->split = table_build(&ranks_table, workspace, workspace->job, WHOLE_JOB, NULL, &error);
-    Indices rows = rows_sorted(document->split,
-                               (Sorting){table_column(&ranks_table, ranks_table.order), false});
-    size_t count = min_size(rows.count, top ? top : RANKS_LISTED);
+    TablePart *split = &document->split;
+    *split = table_part(document->workspace, &ranks_table, top ? top : ROWS_LISTED, FIT_WIDE);
     Text title = {0};
     text_add(&title, "Time split, mean per step");
-    if (count < rows.count)
-        text_addf(&title, " (the %zu of %zu ranks that delay the others most)", count, rows.count);
-    rows.count = count;
-    document->split_rows = rows;
-    document->split_title = text_finish(&title);
+    if (split->rows.count < split->table->count)
+        text_addf(&title, " (the %zu of %zu ranks that delay the others most)", split->rows.count,
+                  split->table->count);
+    split->title = text_finish(&title);
+}
+
+static void add_sentence(Names *sentences, Text *text)
+{
+    Str sentence = text_finish(text);
+    if (sentence)
+        VEC_PUSH(*sentences, sentence);
+}
+
+static void add_tuning(Document *document)
+{
+    Workspace *workspace = document->workspace;
+    const Job *job = workspace->job;
+    document->efficiency = table_part(workspace, &efficiency_table, 0, FIT_WIDE);
+    document->efficiency.title =
+        intern_format("Where %s of %s goes, on the mean rank",
+                      is_known(job->step_ids.items[0]) ? "a step" : "the capture",
+                      duration_text(job->step_time).text);
+    document->math = job_math(job);
+    VEC_PUSH(document->tuning, document->efficiency.table->note);
+    Text text = {0};
+    job_memory_describe(job, &text);
+    if (text.length)
+        VEC_PUSH(document->tuning,
+                 intern_format("Peak memory is %s.", str_text(text_finish(&text))));
+    Pipeline pipeline = pipeline_find(job);
+    if (pipeline.passes.count)
+        pipeline_describe(job, &pipeline, &text);
+    add_sentence(&document->tuning, &text);
+    VEC_FREE(pipeline.passes);
+    ExpertBalance balance = expert_balance(job);
+    if (balance.imbalance > 0)
+        expert_balance_describe(job, &balance, &text);
+    add_sentence(&document->tuning, &text);
+    VEC_FREE(balance.loads);
+    document->prospect = prospect_of(job, workspace->verdict, workspace->findings,
+                                     top_findings(workspace->findings));
+    top_findings_describe(job, &document->prospect, &text);
+    document->prospect_text = text_finish(&text);
+}
+
+/* People are spared the rows that hardly changed. */
+static void keep_changes(const RunDiff *diff, TablePart *part, size_t top)
+{
+    size_t kept = 0;
+    VEC_EACH (row, part->rows) {
+        const ItemChange *change = table_row(part->table, *row);
+        if (abs64(change->delta) * 1000 >= diff->old_time && (kept < top || change->is_consequence))
+            part->rows.items[kept++] = *row;
+    }
+    part->rows.count = kept;
+}
+
+DiffPart diff_part_build(Workspace *workspace, size_t top)
+{
+    static const TableDef *const defs[] = {&diff_findings_table, &diff_parts_table,
+                                           &diff_ops_table};
+    Text text = {0};
+    workspace_diff_text(workspace, &text);
+    DiffPart diff = {.headline = text_finish(&text)};
+    for (size_t i = 0; workspace->diff && i < COUNT_OF(defs); i++) {
+        TablePart part = table_part(workspace, defs[i], 0, FIT_WIDE);
+        if (defs[i] != &diff_findings_table)
+            keep_changes(workspace->diff, &part,
+                         defs[i] == &diff_parts_table ? SIZE_MAX
+                         : top                        ? top
+                                                      : ROWS_LISTED);
+        if (part.rows.count)
+            VEC_PUSH(diff.tables, part);
+        else
+            table_part_free(&part);
+    }
+    for (size_t i = 0; workspace->diff && i < workspace->diff->notes.count; i++)
+        VEC_PUSH(diff.notes, workspace->diff->notes.items[i]);
+    return diff;
+}
+
+void diff_part_free(DiffPart *diff)
+{
+    VEC_EACH (part, diff->tables)
+        table_part_free(part);
+    VEC_FREE(diff->tables);
+    VEC_FREE(diff->notes);
 }
 
 static Str title_of(const Job *job, const Finding *finding)
@@ -128,13 +226,16 @@ static void add_lacking(Document *document)
 
 Document document_build(Workspace *workspace, size_t top)
 {
-    static const TableDef *const tables[REPORT_TABLES] = {
-        &stragglers_table, &ranks_table, &findings_table, &rules_table, &capture_table};
+    static const TableDef *const tables[REPORT_TABLES] = {&stragglers_table, &efficiency_table,
+                                                          &ranks_table,      &findings_table,
+                                                          &rules_table,      &capture_table};
     Document document = {.outcome = workspace->verdict->outcome,
                          .checks = describe_checks(workspace->job, workspace->verdict),
                          .workspace = workspace};
     add_verdict(&document);
     add_capture(&document);
+    document.diff = diff_part_build(workspace, top);
+    add_tuning(&document);
     add_split(&document, top);
     add_findings(&document, top);
     add_lacking(&document);
@@ -151,8 +252,10 @@ void document_free(Document *document)
 {
     VEC_FREE(document->verdict);
     VEC_FREE(document->caveats);
-    table_free(document->split);
-    VEC_FREE(document->split_rows);
+    diff_part_free(&document->diff);
+    table_part_free(&document->efficiency);
+    VEC_FREE(document->tuning);
+    table_part_free(&document->split);
     VEC_FREE(document->findings);
     VEC_FREE(document->lacking);
 }

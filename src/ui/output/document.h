@@ -15,7 +15,24 @@ typedef struct {
     Str text;  /* what was seen, and the advice */
 } FindingPart;
 
-enum { REPORT_TABLES = 5 };
+/* A table for people, as far as it is shown. */
+typedef struct {
+    Str title;
+    Table *table;
+    Indices rows;
+    Fit fit;
+} TablePart;
+
+typedef VEC(TablePart) TableParts;
+
+/* How the run differs from the baseline. */
+typedef struct {
+    Str headline;
+    TableParts tables;
+    Names notes;
+} DiffPart;
+
+enum { REPORT_TABLES = 6 };
 
 typedef struct {
     Outcome outcome;
@@ -25,9 +42,13 @@ typedef struct {
     Names caveats;
     Str further_caveats; /* those that the headline does not give, as one text; or 0 */
 
-    Str split_title;
-    Table *split; /* of the ranks */
-    Indices split_rows;
+    DiffPart diff; /* its headline is 0 without a baseline */
+    TablePart efficiency;
+    Names tuning;    /* sentences on FLOPs, memory, the pipeline and the experts */
+    TablePart split; /* of the ranks */
+    JobMath math;
+    Prospect prospect; /* with the top findings fixed */
+    Str prospect_text;
 
     VEC(FindingPart) findings;
     Names lacking; /* rules without data, a paragraph for each way to record it */
@@ -41,5 +62,9 @@ typedef struct {
  * to people, and everything else. */
 Document document_build(Workspace *workspace, size_t top);
 void document_free(Document *document);
+
+/* `top` limits the op types; 0 lists ten. */
+DiffPart diff_part_build(Workspace *workspace, size_t top);
+void diff_part_free(DiffPart *diff);
 
 #endif

@@ -39,6 +39,7 @@ static void build_part(void *context, size_t index)
 {
     const Run *run = context;
     Part *part = &run->parts[index];
+    part->scope.is_for_people = run->listing->format == FORMAT_TEXT;
     part->table = table_build(run->listing->def, run->workspace, run->workspace->job, part->scope,
                               NULL, &part->error);
     if (part->table)

@@ -7,5 +7,7 @@
 /* The workspace must have its advice. As JSON it is one object of tables, and as CSV the findings.
  * `top` limits the ranks and findings listed; 0 lists ten ranks and all findings. */
 void write_report(Workspace *workspace, Format format, size_t top, FILE *out);
+/* The workspace must have its diff. A step that is slower by more than `limit` is a regression. */
+void write_diff(Workspace *workspace, Format format, size_t top, double limit, FILE *out);
 
 #endif

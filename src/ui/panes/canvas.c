@@ -66,15 +66,16 @@ void canvas_end(void)
 const char *glyph(Glyph which)
 {
     static const char *const glyphs[][2] = {
-        [GLYPH_COMPUTE] = {"█", "#"},  [GLYPH_TRANSFER] = {"▓", "="},
-        [GLYPH_WAIT] = {"░", "~"},     [GLYPH_IDLE] = {"·", "."},
-        [GLYPH_POINTER] = {"▸", ">"},  [GLYPH_UP] = {"▲", "^"},
-        [GLYPH_DOWN] = {"▼", "v"},     [GLYPH_RULE] = {"─", "-"},
-        [GLYPH_CRUMB] = {"›", ">"},    [GLYPH_DOT] = {"·", "|"},
-        [GLYPH_ELLIPSIS] = {"…", "~"}, [GLYPH_TICK] = {"┴", "+"},
-        [GLYPH_FINE] = {"✓", "+"},     [GLYPH_HEAT] = {"·", "."},
-        [GLYPH_HEAT + 1] = {"░", ":"}, [GLYPH_HEAT + 2] = {"▒", "+"},
-        [GLYPH_HEAT + 3] = {"▓", "*"}, [GLYPH_HEAT + 4] = {"█", "#"}};
+        [GLYPH_COMPUTE] = {"█", "#"},     [GLYPH_TRANSFER] = {"▓", "="},
+        [GLYPH_WAIT] = {"░", "~"},        [GLYPH_IDLE] = {"·", "."},
+        [GLYPH_POINTER] = {"▸", ">"},     [GLYPH_UP] = {"▲", "^"},
+        [GLYPH_DOWN] = {"▼", "v"},        [GLYPH_RULE] = {"─", "-"},
+        [GLYPH_DOUBLE_RULE] = {"═", "="}, [GLYPH_BACK_POINTER] = {"◂", "<"},
+        [GLYPH_CRUMB] = {"›", ">"},       [GLYPH_DOT] = {"·", "|"},
+        [GLYPH_ELLIPSIS] = {"…", "~"},    [GLYPH_TICK] = {"┴", "+"},
+        [GLYPH_FINE] = {"✓", "+"},        [GLYPH_HEAT] = {"·", "."},
+        [GLYPH_HEAT + 1] = {"░", ":"},    [GLYPH_HEAT + 2] = {"▒", "+"},
+        [GLYPH_HEAT + 3] = {"▓", "*"},    [GLYPH_HEAT + 4] = {"█", "#"}};
     return glyphs[which][ascii];
 }
 

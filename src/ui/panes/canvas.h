@@ -42,6 +42,8 @@ typedef enum {
     GLYPH_UP,
     GLYPH_DOWN,
     GLYPH_RULE,
+    GLYPH_DOUBLE_RULE,
+    GLYPH_BACK_POINTER,
     GLYPH_CRUMB,
     GLYPH_DOT,
     GLYPH_ELLIPSIS,

@@ -36,6 +36,10 @@ static Panes panes = {
     [PANE_FINDINGS] = &findings_pane,
     [PANE_RULES] = &rules_pane,
     [PANE_CAPTURE] = &capture_pane,
+    [PANE_KERNELS] = &kernels_pane,
+    [PANE_EFFICIENCY] = &efficiency_pane,
+    [PANE_PIPELINE] = &pipeline_pane,
+    [PANE_EXPERTS] = &experts_pane,
     [PANE_HELP] = &help_pane,
     [PANE_MENU] = &menu_pane,
 };
@@ -53,7 +57,11 @@ static bool meet_request(App *app)
     app->request = NULL;
     if (!request_scope(request, app->workspace, &scope, &app->work.error))
         return false;
-    const Pane *pane = pane_of(app->panes, request->table ? request->table : &ranks_table);
+    bool is_workbench = job_is_one_device(app->workspace->job) && !request->sort &&
+                        !*request->filter && !request->row;
+    const Pane *pane = pane_of(app->panes, request->table ? request->table
+                                           : is_workbench ? &kernels_table
+                                                          : &ranks_table);
     ViewSpec spec = view_spec(pane, scope);
     if (request->sort)
         sorting_parse(pane->list ? pane->list : pane->table, request->sort, &spec.sorting);

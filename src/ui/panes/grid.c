@@ -47,6 +47,28 @@ void grid_free(Grid *grid)
     grid->cells = NULL;
 }
 
+/* Bands follow each other downwards. */
+bool grid_move(const Grid *grid, size_t from_row, size_t from_column, Action action, View *view)
+{
+    int down = (action == ACT_DOWN) - (action == ACT_UP);
+    int right = (action == ACT_RIGHT) - (action == ACT_LEFT);
+    if (!grid->cells || !(down || right))
+        return down || right;
+    int row = (int)from_row / grid->row_fold;
+    int column = (int)from_column / grid->column_fold;
+    do {
+        row += down;
+        column += right + (row < 0             ? -grid->band_columns
+                           : row == grid->rows ? grid->band_columns
+                                               : 0);
+        row = (row + grid->rows) % grid->rows;
+        if (column < 0 || column >= grid->columns)
+            return true;
+    } while (grid_cell(grid, row, column)->entry == NONE);
+    view->spec.cursor = min_size(grid_cell(grid, row, column)->entry, view->rows.count - 1);
+    return true;
+}
+
 static void draw_cell(const Grid *grid, const GridLook *look, int row, int column, int y, int x)
 {
     const GridCell *cell = grid_cell(grid, row, column);

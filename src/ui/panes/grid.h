@@ -4,7 +4,7 @@
 #define RANKSCOPE_UI_PANES_GRID_H
 
 #include "base/numbers.h"
-#include "ui/panes/canvas.h"
+#include "ui/panes/view.h"
 
 typedef struct {
     double heat;    /* NAN if empty */
@@ -24,6 +24,9 @@ typedef struct {
 Grid grid_fit(Rect area, int label_width, size_t rows, size_t columns, int tallest_cell);
 void grid_put(Grid *grid, size_t row, size_t column, double heat, uint32_t entry);
 void grid_free(Grid *grid);
+/* Moves a view's cursor from a place in the matrix to the next cell that is not empty. Entries must
+ * be positions among its rows. False if the action is no move. */
+bool grid_move(const Grid *grid, size_t from_row, size_t from_column, Action action, View *view);
 
 static inline GridCell *grid_cell(const Grid *grid, int row, int column)
 {

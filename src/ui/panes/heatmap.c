@@ -27,13 +27,26 @@ static void release_heat(View *view)
     free(heat->column_ranks);
 }
 
-static int64_t heat_of(const View *view, uint32_t entry)
+/* NAN if it is unknown. */
+static double heat_of(const View *view, uint32_t entry)
 {
     Place place = table_place(view->table, view->rows.items[entry]);
-    const Rank *rank = table_rank(view->table, place.rank);
-    return (view->spec.layout == LAYOUT_STEPS ? &job_step(view_job(view), rank, place.step)->time
-                                              : &rank->mean)
-        ->of[view->spec.scope.figure];
+    Figure figure = view->spec.scope.figure;
+    Value value = figure_value(
+        view_job(view),
+        (RankStepRef){place.rank, view->spec.layout == LAYOUT_STEPS ? place.step : NONE}, figure);
+    return type_is(figure_column(figure)->type, HOLDS_REAL) ? value.real
+                                                            : ratio_of(value.number, 1);
+}
+
+static Label heat_text(const View *view, double heat)
+{
+    switch (figure_column(view->spec.scope.figure)->type) {
+    case TYPE_REAL: return real_text(heat);
+    case TYPE_RATIO: return percent_text(heat);
+    case TYPE_BYTES: return bytes_text(rounded(heat));
+    default: return duration_text(rounded(heat));
+    }
 }
 
 static bool lay_out_ranks(View *view, Progress *progress, Error *error)
@@ -112,7 +125,7 @@ static Label heat_column_label(const void *context, size_t column)
 
 static Label heat_entry_label(const void *context, uint32_t entry)
 {
-    return duration_text(heat_of(context, entry));
+    return heat_text(context, heat_of(context, entry));
 }
 
 static void draw_selection(const View *view, Rect line)
@@ -124,7 +137,7 @@ static void draw_selection(const View *view, Rect line)
     Str host = view->table->job->hosts.items[rank->host].name;
     Text text = {0};
     text_addf(&text, "%s  rank %d (%s, device %d, stage %u)",
-              duration_text(heat_of(view, (uint32_t)view->spec.cursor)).text, rank->id,
+              heat_text(view, heat_of(view, (uint32_t)view->spec.cursor)).text, rank->id,
               host ? str_text(host) : "host unknown", identity->device, rank->stage);
     int64_t step = rank->digest->steps.items[place.step].step.id;
     if (view->spec.layout == LAYOUT_STEPS && is_known(step))
@@ -146,27 +159,27 @@ static void draw_heat(View *view, Rect *area)
     Rect footer = take_bottom(area, 1);
     grid_free(&heat->grid);
     heat->grid = grid_fit(*area, LABEL_WIDTH, heat->rows, heat->columns, 2);
-    int64_t coolest = INT64_MAX;
-    int64_t hottest = UNKNOWN;
+    double coolest = NAN;
+    double hottest = NAN;
     Position at;
     for (uint32_t entry = 0; entry < view->rows.count; entry++) {
-        int64_t value = heat_of(view, entry);
+        double value = heat_of(view, entry);
         if (!position_of(view, entry, &at))
             continue;
-        grid_put(&heat->grid, at.row, at.column, is_known(value) ? (double)value : (double)NAN,
-                 entry);
-        coolest = is_known(value) ? min64(coolest, value) : coolest;
-        hottest = max64(hottest, value);
+        grid_put(&heat->grid, at.row, at.column, value, entry);
+        coolest = fmin(coolest, value);
+        hottest = fmax(hottest, value);
     }
     if (!view->rows.count)
         return;
     /* The scale spans at least 2% of a step, so that noise does not glow. */
-    coolest = is_known(hottest) ? coolest : UNKNOWN;
-    hottest = is_known(hottest) ? max64(hottest, coolest + max64(1, view_job(view)->step_time / 50))
-                                : UNKNOWN;
+    hottest = fmax(hottest, coolest + (view->spec.scope.figure < METRIC_COUNT
+                                           ? (double)view_job(view)->step_time
+                                           : hottest) /
+                                          50);
     position_of(view, view->spec.cursor, &at);
-    GridLook look = {.coolest = (double)coolest,
-                     .hottest = (double)hottest,
+    GridLook look = {.coolest = coolest,
+                     .hottest = hottest,
                      .cursor_row = (int)at.row / heat->grid.row_fold,
                      .cursor_column = (int)at.column / heat->grid.column_fold,
                      .label_width = VALUE_WIDTH,
@@ -179,48 +192,28 @@ static void draw_heat(View *view, Rect *area)
             draw_text(legend.y, 1, legend.width, STYLE_ACCENT,
                       figure_column(view->spec.scope.figure)->title) +
             2;
-    x += grid_draw_legend(legend.y, x, legend.width - x, duration_text(coolest).text,
-                          duration_text(hottest).text) +
+    x += grid_draw_legend(legend.y, x, legend.width - x, heat_text(view, coolest).text,
+                          heat_text(view, hottest).text) +
          2;
     draw_text(legend.y, x, legend.width - x, STYLE_DIM, layouts[view->spec.layout]);
     draw_selection(view, footer);
-}
-
-/* Moves to the next cell that is not empty. Bands follow each other downwards. */
-static void move_cursor(View *view, int down, int right)
-{
-    const Grid *grid = &((const Heat *)view->state)->grid;
-    if (!grid->cells || grid->rows < 1 || !view->rows.count)
-        return;
-    Position at;
-    position_of(view, view->spec.cursor, &at);
-    int row = (int)at.row / grid->row_fold;
-    int column = (int)at.column / grid->column_fold;
-    do {
-        row += down;
-        column += right + (row < 0             ? -grid->band_columns
-                           : row == grid->rows ? grid->band_columns
-                                               : 0);
-        row = (row + grid->rows) % grid->rows;
-        if (column < 0 || column >= grid->columns)
-            return;
-    } while (grid_cell(grid, row, column)->entry == NONE);
-    view->spec.cursor = min_size(grid_cell(grid, row, column)->entry, view->rows.count - 1);
 }
 
 static bool act_on_heat(App *app, View *view, Action action)
 {
     ViewSpec spec = view->spec;
     spec.keeps_cursor = action == ACT_LAYOUT;
+    Position at;
+    if (view->rows.count) {
+        position_of(view, view->spec.cursor, &at);
+        if (grid_move(&((const Heat *)view->state)->grid, at.row, at.column, action, view))
+            return true;
+    }
     switch (action) {
-    case ACT_UP: move_cursor(view, -1, 0); return true;
-    case ACT_DOWN: move_cursor(view, 1, 0); return true;
-    case ACT_LEFT: move_cursor(view, 0, -1); return true;
-    case ACT_RIGHT: move_cursor(view, 0, 1); return true;
     case ACT_LAYOUT: spec.layout = (spec.layout + 1) % LAYOUT_COUNT; break;
-    case ACT_CYCLE: spec.scope.figure = (spec.scope.figure + 1) % METRIC_COUNT; break;
+    case ACT_CYCLE: spec.scope.figure = (spec.scope.figure + 1) % FIGURE_COUNT; break;
     case ACT_CYCLE_BACK:
-        spec.scope.figure = (spec.scope.figure + METRIC_COUNT - 1) % METRIC_COUNT;
+        spec.scope.figure = (spec.scope.figure + FIGURE_COUNT - 1) % FIGURE_COUNT;
         break;
     default: return false;
     }

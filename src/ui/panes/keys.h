@@ -45,6 +45,7 @@ typedef enum {
     ACT_CYCLE,
     ACT_CYCLE_BACK,
     ACT_LAYOUT,
+    ACT_TOGGLE,
 } Action;
 
 typedef struct {

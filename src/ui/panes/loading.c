@@ -44,12 +44,16 @@ static void finish_loading(Task *task)
 
 static bool run_loading(Task *task)
 {
-    return workspace_load(task->app->workspace, &task->progress, &task->error);
+    bool ok = workspace_load(task->app->workspace, &task->progress, &task->error);
+    if (ok)
+        workspace_compare(task->app->workspace);
+    return ok;
 }
 
 static bool run_switch(Task *task)
 {
     workspace_select(task->app->workspace);
+    workspace_compare(task->app->workspace);
     return true;
 }
 

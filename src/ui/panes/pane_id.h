@@ -29,6 +29,10 @@ typedef enum {
     PANE_FINDINGS,
     PANE_RULES,
     PANE_CAPTURE,
+    PANE_KERNELS,
+    PANE_EFFICIENCY,
+    PANE_PIPELINE,
+    PANE_EXPERTS,
     /* These two are about the explorer, and are no tables of the command line. */
     PANE_HELP,
     PANE_MENU,

@@ -112,6 +112,9 @@ static void draw_verdict(const App *app, Rect *area)
         draw_paragraph(area, 3, 3, STYLE_BOLD, text.bytes);
         text_clear(&text);
     }
+    workspace_diff_text(app->workspace, &text);
+    draw_paragraph(area, 2, 3, STYLE_ACCENT, text_string(&text));
+    text_clear(&text);
     workspace_caveat_text(app->workspace, true, &text);
     draw_paragraph(area, 2, 3, STYLE_WAIT, text_string(&text));
     text_free(&text);

@@ -49,6 +49,8 @@ static void add_inputs(const WorkspaceOptions *options, Text *line)
         text_add(line, " --step-marker ");
         text_add_ascii_shell_word(line, options->loader.step_marker);
     }
+    if (options->peak_tflops > 0)
+        text_addf(line, " --peak-tflops %g", options->peak_tflops);
     if (options->capture)
         text_addf(line, " --capture %u", options->capture + 1);
     add_selection(line, "rank", &options->ranks);
@@ -95,6 +97,11 @@ static void add_details(const View *view, Text *line)
     if (scope->op != NONE)
         add_detail(view, line, "op", intern_format("%u", scope->op));
     add_detail(view, line, "type", scope->type);
+    add_detail(view, line, "shapes", scope->shapes);
+    if (scope->period.end)
+        add_detail(view, line, "between",
+                   intern_format("%lld-%lld", (long long)scope->period.start,
+                                 (long long)scope->period.end));
     add_detail(view, line, "group", scope->group);
     if (scope->finding != NONE)
         add_detail(view, line, "finding",

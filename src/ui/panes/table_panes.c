@@ -81,6 +81,35 @@ static Str selected_text(const View *view, const char *key)
         .text;
 }
 
+static void open_kernel(App *app, View *view)
+{
+    ViewSpec spec = app_spec(app, PANE_OPS, view_row_scope(view));
+    spec.scope.type = ((const WorkbenchRow *)view_row(view))->label;
+    spec.scope.shapes = ((const WorkbenchRow *)view_row(view))->shapes;
+    spec.sorting.column = table_column(&ops_table, "duration_us");
+    app_open(app, spec, OPEN_ABOVE);
+}
+
+const Pane kernels_pane = {.id = PANE_KERNELS, .table = &kernels_table, .open = open_kernel};
+
+static void open_part(App *app, View *view)
+{
+    static const PaneId panes[] = {[PART_MATH_AT_PEAK] = PANE_KERNELS,
+                                   [PART_SLOW_MATH] = PANE_KERNELS,
+                                   [PART_MATH] = PANE_KERNELS,
+                                   [PART_OTHER_KERNELS] = PANE_KERNELS,
+                                   [PART_KERNELS] = PANE_KERNELS,
+                                   [PART_TRANSFER] = PANE_GROUPS,
+                                   [PART_BUBBLE] = PANE_PIPELINE,
+                                   [PART_STRAGGLERS] = PANE_HEATMAP,
+                                   [PART_HOST] = PANE_GAPS,
+                                   [PART_UNKNOWN] = PANE_CAPTURE};
+    app_show(app, panes[((const PartRow *)view_row(view))->kind]);
+}
+
+const Pane efficiency_pane = {
+    .id = PANE_EFFICIENCY, .table = &efficiency_table, .whole_job = true, .open = open_part};
+
 static void open_difference(App *app, View *view)
 {
     Str why = selected_text(view, "name");
@@ -95,15 +124,13 @@ static void open_difference(App *app, View *view)
 static void compare_with_rank(App *app, const char *text)
 {
     ViewSpec spec = app_view(app)->spec;
-    char *end = NULL;
-    long id = strtol(text, &end, 10);
-    if (end == text || *end || id > INT32_MAX ||
-        job_find_rank(app->workspace->job, (int32_t)id) == NONE) {
+    uint32_t rank = rank_named(app->workspace->job, text);
+    if (rank == NONE) {
         app_say(app, "There is no rank '%s' in this capture.", text);
         return;
     }
     spec.scope.against = AGAINST_RANK;
-    spec.scope.other_rank = (int32_t)id;
+    spec.scope.other_rank = app->workspace->job->ranks.items[rank].id;
     app_open(app, spec, OPEN_INSTEAD);
 }
 
@@ -184,12 +211,26 @@ static void open_finding(App *app, View *view)
     }
 }
 
+static void toggle_finding(App *app, const View *view)
+{
+    uint32_t index = *(const uint32_t *)view_row(view);
+    if (index >= CHOOSABLE_FINDINGS ||
+        !is_known(app->workspace->findings->list.items[index].cost)) {
+        app_say(app, "This finding has no cost that can be replayed.");
+        return;
+    }
+    ViewSpec spec = view->spec;
+    spec.scope.fixed ^= UINT64_C(1) << index;
+    app_open(app, spec, OPEN_INSTEAD);
+}
+
 static bool act_on_findings(App *app, View *view, Action action)
 {
     static const char *const filters[] = {"", "priority:high", "priority:medium", "priority:low"};
-    (void)app;
+    if (action == ACT_TOGGLE && view_row(view))
+        toggle_finding(app, view);
     if (action != ACT_CYCLE)
-        return false;
+        return action == ACT_TOGGLE;
     size_t present = COUNT_OF(filters) - 1;
     while (present && strcmp(view->spec.filter, filters[present]) != 0)
         present--;

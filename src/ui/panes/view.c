@@ -60,6 +60,7 @@ View *view_build(Workspace *workspace, const Panes *panes, const Job *job, const
         .spec = *spec, .workspace = workspace, .panes = panes, .had_findings = workspace->findings};
     const Pane *pane = spec->pane;
     Scope scope = spec->scope;
+    scope.is_for_people = true;
     scope.one_step &= !pane->list; /* the timeline lists all ops, and its step only sets the zoom */
     view->table = table_build(listed_table(pane), workspace, job, scope, progress, error);
     if (!view->table || (pane->prepare && !pane->prepare(view, progress, error))) {
@@ -149,4 +150,11 @@ Scope view_row_scope(const View *view)
             ? view->spec.scope.step
             : view_job(view)->ranks.items[place.rank].digest->steps.items[place.step].step.id;
     return scope;
+}
+
+uint32_t rank_named(const Job *job, const char *text)
+{
+    char *end = NULL;
+    long id = strtol(text, &end, 10);
+    return end == text || *end || id < 0 || id > INT32_MAX ? NONE : job_find_rank(job, (int32_t)id);
 }

@@ -88,6 +88,9 @@ Place view_place(const View *view);
 /* The view's rank and step, narrowed to those of the selected row. */
 Scope view_row_scope(const View *view);
 
+/* The index of the rank whose id the user typed, or NONE. */
+uint32_t rank_named(const Job *job, const char *text);
+
 static inline const Job *view_job(const View *view)
 {
     return view->table->job;

@@ -189,6 +189,12 @@ static bool build_compare(Table *table, Error *error)
                        : 0;
     if (own.samples.count && base.samples.count) {
         Comparison comparison = compare_sides(&own, &base);
+        if (comparison.per_call) {
+            text_clear(&title);
+            text_addf(&title, "One call of %s against one of the baseline's %s",
+                      str_text(lone_kernel(table->job)), str_text(lone_kernel(base.job)));
+            mismatch = 0;
+        }
         comparison.ops.count = mismatch ? 0 : comparison.ops.count;
         add_rows(table, &comparison);
         text_addf(&title, ". %s",

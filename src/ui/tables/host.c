@@ -115,7 +115,20 @@ static bool is_folded_away(const Table *table, const void *row)
     return parent;
 }
 
-enum { NAME, PATH, SOURCE, DEPTH };
+enum { NAME, PATH, SOURCE, DEPTH, TFLOPS, UTILISATION };
+
+static Value get_rate(const Table *table, const void *row, size_t field)
+{
+    const ModuleNode *node = &((const ModuleRow *)row)->node;
+    MathSum math = {.formula_time = (double)node->formula_time,
+                    .unknown_math_time = (double)node->unknown_math_time};
+    for (Precision precision = 0; precision < PRECISION_COUNT; precision++)
+        math_add_flops(&math, table->job, table_rank(table, table->scope.rank), precision,
+                       node->flops[precision]);
+    return (Value){
+        .real = (field == TFLOPS ? math_tflops : math_utilisation)(&math, (double)node->total),
+        .at_least = math_is_partial(&math)};
+}
 
 static void add_path(const Table *table, const ModuleRow *row, Text *path)
 {
@@ -201,6 +214,20 @@ static const Column module_columns[] = {
      .fit = FIT_WIDE,
      .help = "The part in backward ops.",
      .argument = NODE(backward)},
+    {.key = "tflops",
+     .title = "TFLOP/s",
+     .type = TYPE_REAL,
+     .fit = FIT_WIDE,
+     .help = "FLOPs of its kernels, over its device time.",
+     .argument = TFLOPS,
+     .get = get_rate},
+    {.key = "flops_utilization",
+     .title = "Of peak",
+     .type = TYPE_RATIO,
+     .fit = FIT_WIDE,
+     .help = "That rate against the chip's peak.",
+     .argument = UTILISATION,
+     .get = get_rate},
     {.key = "bar",
      .title = "",
      .type = TYPE_BAR,

@@ -123,9 +123,16 @@ static void add_kernel(Sheet *sheet)
         if (sides[i]->shapes || sides[i]->dtypes)
             fact(sheet, i ? "Outputs" : "Inputs", "%s  %s  %s", str_text(sides[i]->shapes),
                  str_text(sides[i]->dtypes), str_text(sides[i]->formats));
-    double flops = kernel_flops(kernel) / (double)op_duration(sheet->op) / 1e3;
-    if (isfinite(flops))
-        fact(sheet, "Achieved", "%.1f TFLOP/s", flops);
+    MathSum math = {.formula_time = kernel->flops > 0};
+    double time = (double)op_duration(sheet->op);
+    math_add_flops(&math, sheet->table->job, table_rank(sheet->table, sheet->place.rank),
+                   kernel->precision, kernel->flops);
+    double share = math_utilisation(&math, time);
+    if (!isnan(math_tflops(&math, time)))
+        fact(sheet, "Achieved", "%.1f TFLOP/s%s", math_tflops(&math, time),
+             isnan(share) ? ""
+                          : str_text(intern_format(", %s of the peak", percent_text(share).text)))
+            ->bar = share;
     lacks(sheet, HAS_KERNEL_INFO);
     add_pipes(sheet);
 }

@@ -98,6 +98,10 @@ static bool build_ops(Table *table, Error *error)
         const Op *op = &trace->ops.items[i];
         if (table_has_step(table, scope->rank, op->step) &&
             (!scope->type || op_label(trace, op) == scope->type) &&
+            (!scope->shapes ||
+             (op_kernel(trace, op) && op_kernel(trace, op)->in.shapes == scope->shapes)) &&
+            (!scope->period.end ||
+             (op->start >= scope->period.start && op->start < scope->period.end)) &&
             (!finding || finding_cites(table->job, finding, scope->rank, trace, &evidence, i)))
             table_add(table, &i);
     }

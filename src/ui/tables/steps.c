@@ -7,13 +7,42 @@ typedef struct {
     int64_t longest; /* what fills a bar */
 } TimeRow;
 
-static Value get_figure(const Table *table, const void *row, size_t figure)
+/* These have a column, but no heat map. */
+enum { NO_FORMULA = FIGURE_COUNT, CAPACITY };
+
+static Value math_value(const Job *job, RankStepRef own, const Breakdown *time, Figure figure)
 {
-    const TimeRow *own = row;
+    MathSum math = rank_math(job, own);
+    if (figure == NO_FORMULA)
+        return real_value(math_share_without_formula(&math));
+    return (Value){
+        .real = (figure == FIGURE_TFLOPS ? math_tflops : math_utilisation)(&math, rated_time(time)),
+        .at_least = math_is_partial(&math)};
+}
+
+Value figure_value(const Job *job, RankStepRef own, Figure figure)
+{
+    const Rank *rank = &job->ranks.items[own.rank];
+    const Breakdown *time = own.step == NONE ? &rank->mean : &job_step(job, rank, own.step)->time;
     bool is_wait =
         figure == METRIC_PEER_WAIT || figure == METRIC_EXPOSED_WAIT || figure == METRIC_STAGE_WAIT;
-    return (Value){.number = own->time->of[figure],
-                   .at_least = is_wait && table_rank(table, own->place.rank)->waits_are_bounds};
+    switch (figure) {
+    case FIGURE_TFLOPS:
+    case FIGURE_UTILISATION:
+    case NO_FORMULA: return math_value(job, own, time, figure);
+    case FIGURE_MEMORY: return number_value(rank_peak_memory(job, own));
+    case FIGURE_MEMORY_SHARE:
+        return real_value(ratio_of(rank_peak_memory(job, own), rank_memory_capacity(rank)));
+    case CAPACITY: return number_value(rank_memory_capacity(rank));
+    default:
+        return (Value){.number = time->of[figure], .at_least = is_wait && rank->waits_are_bounds};
+    }
+}
+
+static Value get_figure(const Table *table, const void *row, size_t figure)
+{
+    Place place = ((const TimeRow *)row)->place;
+    return figure_value(table->job, (RankStepRef){place.rank, place.step}, (Figure)figure);
 }
 
 static Value get_stack(const Table *table, const void *row, size_t argument)
@@ -53,6 +82,36 @@ static Value get_position(const Table *table, const void *row, size_t which)
         .key = (name), .title = (heading), .type = TYPE_TIME, .fit = (when), .help = (meaning),    \
         .argument = METRIC_##figure, .get = get_figure                                             \
     }
+#define CHIP_COLUMNS                                                                               \
+    {.key = "tflops",                                                                              \
+     .title = "TFLOP/s",                                                                           \
+     .type = TYPE_REAL,                                                                            \
+     .fit = FIT_WIDEST,                                                                            \
+     .help = "FLOPs of matmuls, attention and convolutions, per second of the step; + marks a "    \
+             "lower bound.",                                                                       \
+     .argument = FIGURE_TFLOPS,                                                                    \
+     .get = get_figure},                                                                           \
+        {.key = "flops_utilization",                                                               \
+         .title = "Of peak",                                                                       \
+         .type = TYPE_RATIO,                                                                       \
+         .fit = FIT_WIDE,                                                                          \
+         .help = "That rate against the chip's peak. Recomputation counts as work, so MFU is at "  \
+                 "most this.",                                                                     \
+         .argument = FIGURE_UTILISATION,                                                           \
+         .get = get_figure},                                                                       \
+        {.key = "peak_memory_bytes",                                                               \
+         .title = "Memory",                                                                        \
+         .type = TYPE_BYTES,                                                                       \
+         .fit = FIT_WIDE,                                                                          \
+         .help = "The most memory that the framework had allocated.",                              \
+         .argument = FIGURE_MEMORY,                                                                \
+         .get = get_figure},                                                                       \
+    {                                                                                              \
+        .key = "memory_share", .title = "Full", .type = TYPE_RATIO, .fit = FIT_WIDE,               \
+        .help = "That against the device's memory, where its size is known.",                      \
+        .argument = FIGURE_MEMORY_SHARE, .get = get_figure                                         \
+    }
+
 #define FIGURE_COLUMNS(length_fit)                                                                 \
     FIGURE("delay_us", "Delays others", FIT_ALWAYS, DELAY,                                         \
            "Step time that this rank costs the job. Each member of a culprit set shows the set's " \
@@ -91,6 +150,21 @@ static Value get_position(const Table *table, const void *row, size_t which)
                "Sum of the asynchronous memory copies."),                                          \
         FIGURE("memcpy_exposed_us", "Copy exp.", FIT_WIDEST, MEMCPY_EXPOSED,                       \
                "The part of those in which nothing computes or communicates."),                    \
+        CHIP_COLUMNS,                                                                              \
+        {.key = "memory_capacity_bytes",                                                           \
+         .title = "Capacity",                                                                      \
+         .type = TYPE_BYTES,                                                                       \
+         .fit = FIT_SCRIPTS,                                                                       \
+         .help = "The size of the device's memory.",                                               \
+         .argument = CAPACITY,                                                                     \
+         .get = get_figure},                                                                       \
+        {.key = "no_formula_share",                                                                \
+         .title = "No formula",                                                                    \
+         .type = TYPE_RATIO,                                                                       \
+         .fit = FIT_SCRIPTS,                                                                       \
+         .help = "The share of kernel time whose FLOPs are not counted.",                          \
+         .argument = NO_FORMULA,                                                                   \
+         .get = get_figure},                                                                       \
         {.key = "wait_is_bound",                                                                   \
          .title = "Bound",                                                                         \
          .type = TYPE_FLAG,                                                                        \
@@ -150,7 +224,8 @@ const TableDef ranks_table = {.name = "ranks",
                               .origin = FROM_JOB,
                               .build = build_ranks,
                               .place = place_first,
-                              .order = "delay_us"};
+                              .order = "delay_us",
+                              .shows_memory = true};
 
 static bool build_steps(Table *table, Error *error)
 {
@@ -178,9 +253,10 @@ const TableDef steps_table = {.name = "steps",
                               .origin = FROM_JOB,
                               .build = build_steps,
                               .place = place_first,
-                              .top = "step_us"};
+                              .top = "step_us",
+                              .shows_memory = true};
 
-const Column *figure_column(Metric figure)
+const Column *figure_column(Figure figure)
 {
     const Column *column = step_columns;
     while (column->get != get_figure || column->argument != figure)
@@ -191,7 +267,18 @@ const Column *figure_column(Metric figure)
 static Value get_heat(const Table *table, const void *row, size_t argument)
 {
     (void)argument;
-    return get_figure(table, row, table->scope.figure);
+    Value value = get_figure(table, row, table->scope.figure);
+    /* For a figure that is no time the column is left out, but --top still ranks by it. */
+    return type_is(figure_column(table->scope.figure)->type, HOLDS_REAL)
+               ? number_value(rounded(value.real * 1e9))
+               : value;
+}
+
+static bool shows_figure(const Table *table, const Column *column)
+{
+    if (column->get == get_heat)
+        return table->scope.figure < METRIC_COUNT;
+    return column->get != get_figure || column->argument == table->scope.figure;
 }
 
 static const Column heat_columns[] = {
@@ -204,8 +291,10 @@ static const Column heat_columns[] = {
      .title = "Value",
      .type = TYPE_TIME,
      .fit = FIT_ALWAYS,
-     .help = "The chosen figure of `steps` (--figure KEY); at first, the delay caused.",
+     .help = "The chosen time of `steps` (--figure KEY); at first, the delay caused. Any other "
+             "figure comes under its own key.",
      .get = get_heat},
+    CHIP_COLUMNS,
 };
 
 const TableDef heatmap_table = {
@@ -217,4 +306,6 @@ const TableDef heatmap_table = {
     .origin = FROM_JOB,
     .build = build_steps,
     .place = place_first,
-    .top = "value_us"};
+    .top = "value_us",
+    .applies = shows_figure,
+    .shows_memory = true};

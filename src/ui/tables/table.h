@@ -3,6 +3,7 @@
 #define RANKSCOPE_UI_TABLES_TABLE_H
 
 #include "analysis/job/sides.h"
+#include "analysis/tuning/efficiency.h"
 #include "ui/tables/value.h"
 #include "workspace/workspace.h"
 
@@ -13,6 +14,16 @@ typedef enum {
     AGAINST_STEPS,
     AGAINST_BASELINE
 } Against;
+
+/* What a heat map can show: a Metric, or one of these. */
+typedef unsigned Figure;
+enum {
+    FIGURE_TFLOPS = METRIC_COUNT,
+    FIGURE_UTILISATION,
+    FIGURE_MEMORY,
+    FIGURE_MEMORY_SHARE,
+    FIGURE_COUNT
+};
 
 /* What a table is about, within the ranks and steps that the workspace selects. */
 typedef struct {
@@ -27,7 +38,11 @@ typedef struct {
     Against against;
     bool ignores_baseline; /* when choosing the default */
     int32_t other_rank;    /* id, for AGAINST_RANK */
-    Metric figure;         /* of the heat map */
+    Figure figure;         /* of the heat map */
+    Str shapes;            /* only ops with these input shapes, or 0 */
+    Span period;           /* only what starts in it, on the rank's clock; unless its end is 0 */
+    FindingSet fixed;      /* the findings that the user takes as fixed */
+    bool is_for_people;    /* rather than for a script */
     bool is_one_of_many;   /* the same table is built for other ranks too */
 } Scope;
 
@@ -79,6 +94,7 @@ typedef struct {
     bool (*is_hidden)(const Table *table, const void *row);
     bool (*applies)(const Table *table, const Column *column); /* false to leave a column out */
     void (*release)(Table *table); /* what `extra` owns, if that is set */
+    bool shows_memory;             /* so a script waits for the memory records */
     bool drains;                   /* its build calls table_drain now and then */
 } TableDef;
 

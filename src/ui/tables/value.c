@@ -58,21 +58,13 @@ void value_show(ValueType type, const Value *value, Text *out)
     case TYPE_DELTA:
         text_addf(out, "%s%s", value->number > 0 ? "+" : "", duration_text(value->number).text);
         break;
-    case TYPE_TIME:
-        text_add(out, duration_text(value->number).text);
-        text_add(out, value->at_least ? "+" : "");
-        break;
+    case TYPE_TIME: text_add(out, duration_text(value->number).text); break;
     case TYPE_BYTES: text_add(out, bytes_text(value->number).text); break;
-    case TYPE_REAL:
-        text_addf(out, "%.*f",
-                  value->real == rint(value->real) ? 0
-                  : fabs(value->real) < 1          ? 3
-                                                   : 1,
-                  value->real);
-        break;
+    case TYPE_REAL: text_add(out, real_text(value->real).text); break;
     case TYPE_RATIO: text_add(out, percent_text(value->real).text); break;
     case TYPE_BAR:
     case TYPE_STACK: break;
     default: text_add_integer(out, value->number); text_add(out, value->guessed ? "?" : "");
     }
+    text_add(out, value->at_least ? "+" : "");
 }

@@ -197,6 +197,25 @@ static const Finding *finding_of(const Table *table, const void *row)
 
 static const char pending[] = "The rules are still running.";
 
+/* Only a person reads the note, and it takes a replay. */
+static void add_prospect(const Table *table, Text *note)
+{
+    const Workspace *workspace = table->workspace;
+    FindingSet fixed = table->scope.fixed;
+    if (!table->scope.is_for_people)
+        return;
+    Prospect prospect = prospect_of(table->job, workspace->verdict, workspace->findings,
+                                    fixed ? fixed : top_findings(workspace->findings));
+    if (fixed) {
+        text_addf(note, "With the %zu marked finding%s fixed, ", prospect.count,
+                  plural(prospect.count));
+        prospect_describe(table->job, &prospect, note);
+    } else {
+        top_findings_describe(table->job, &prospect, note);
+    }
+    text_separate(note, " ");
+}
+
 static bool build_findings(Table *table, Error *error)
 {
     (void)error;
@@ -213,17 +232,23 @@ static bool build_findings(Table *table, Error *error)
         silent += findings->outcomes[i].applies && !findings->outcomes[i].findings &&
                   findings->outcomes[i].ranks_lacking < table->job->ranks.count;
     }
-    table->note = findings
-                      ? intern_format("Of %zu rules, %zu found nothing and %zu lacked data; the "
-                                      "rules table lists them.",
-                                      count, silent, lacking)
-                      : intern(pending);
+    Text note = {0};
+    if (findings)
+        add_prospect(table, &note);
+    if (findings)
+        text_addf(
+            &note,
+            "Of %zu rules, %zu found nothing and %zu lacked data; the rules table lists them.",
+            count, silent, lacking);
+    table->note = findings ? text_finish(&note) : intern(pending);
     return true;
 }
 
 static Value get_finding(const Table *table, const void *row, size_t field)
 {
     static const RankList no_ranks = {0};
+    uint32_t index = *(const uint32_t *)row;
+    bool is_fixed = index < CHOOSABLE_FINDINGS && table->scope.fixed >> index & 1;
     const Finding *finding = finding_of(table, row);
     switch (field) {
     case PRIORITY:
@@ -233,7 +258,10 @@ static Value get_finding(const Table *table, const void *row, size_t field)
     case SHARE: return real_value(ratio_of(finding->cost, table->job->step_time));
     case RANKS: return (Value){.ranks = job_has_rank_ids(table->job) ? &finding->ranks : &no_ranks};
     case RULE: return str_value(intern(rule_at(finding->rule)->id));
-    case SUMMARY: return str_value(finding->summary);
+    case SUMMARY:
+        return (Value){.text = finding->summary,
+                       .indent = table->scope.fixed != 0,
+                       .marker = is_fixed ? '*' : '\0'};
     case ADVICE: return str_value(finding->advice);
     default: return number_value(finding->straggler != NONE);
     }

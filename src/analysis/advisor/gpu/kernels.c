@@ -19,12 +19,7 @@ static bool has_tensor_cores(const char *chip)
 static double multiplies_in_float32(const void *context, const Kernel *kernel, KernelUse use)
 {
     (void)context, (void)use;
-    const char *name = str_text(kernel->name);
-    bool is_plain = strstr(name, "sgemm") || strstr(name, "f32f32_f32f32") ||
-                    starts_with(str_text(kernel->in.dtypes), "float;float");
-    bool uses_tensor_cores =
-        strstr(name, "tf32") || strstr(name, "tensorop") || strstr(name, "nvjet");
-    return kernel->family == KERNEL_MATMUL && is_plain && !uses_tensor_cores ? 0 : NAN;
+    return kernel->family == KERNEL_MATMUL && kernel->precision == PRECISION_32 ? 0 : NAN;
 }
 
 static void fp32_matmul(RankCheck *check)

@@ -40,7 +40,7 @@ static void add_hot_experts(const JobCheck *check, const Indices *stage, const i
                 double load = mean && pass ? ratio_of(own * mean->count, mean->sum) : 0;
                 if (!(load >= 1.15) || has_slow_device(check->verdict, rank))
                     continue;
-                VEC_PUSH(pending->shares,
+                VEC_PUSH(pending->finding.fix.shares,
                          (struct StepShare){{*index, i},
                                             fmin(1, ratio_of(own - mean->sum / mean->count,
                                                              step->time.of[METRIC_COMPUTING]))});
@@ -62,14 +62,14 @@ static void expert_imbalance(JobCheck *check)
     for (size_t stage = 0; stage < job->stage_count; stage++)
         add_hot_experts(check, &job->stages[stage], times, &pending, &worst);
     free(times);
-    if (!pending.shares.count)
+    if (!pending.finding.fix.shares.count)
         return;
     pending.finding.summary = intern_format(
         "Experts are unevenly loaded: rank %d spends %.2fx the mean time in grouped matmuls",
         job->ranks.items[pending.finding.rank].id, worst);
     pending.remedy = REMEDY_EXPERTS;
     int64_t amount = 0;
-    VEC_EACH (share, pending.shares)
+    VEC_EACH (share, pending.finding.fix.shares)
         amount += rounded(share->share * (double)job_step(job, &job->ranks.items[share->step.rank],
                                                           share->step.step)
                                              ->time.of[METRIC_COMPUTING]);

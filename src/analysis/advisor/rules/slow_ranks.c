@@ -18,7 +18,7 @@ static void core_throttle(JobCheck *check)
             Throttle throttle = throttle_of(job, own);
             if (job_step(job, rank, own.step)->step_index == NONE || throttle.below_highest <= 0)
                 continue;
-            VEC_PUSH(pending.shares, (struct StepShare){own, throttle.below_highest});
+            VEC_PUSH(pending.finding.fix.shares, (struct StepShare){own, throttle.below_highest});
             VEC_PUSH(pending.finding.ranks, rank->id);
             if (throttle.below_highest > worst) {
                 worst = throttle.below_highest;
@@ -30,7 +30,7 @@ static void core_throttle(JobCheck *check)
         }
     }
     pending.remedy = REMEDY_THROTTLE;
-    if (pending.shares.count)
+    if (pending.finding.fix.shares.count)
         pending_submit(check, &pending, CAUSE_DEVICE, INT64_MAX);
 }
 

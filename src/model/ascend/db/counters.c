@@ -65,8 +65,9 @@ void read_memory(DbReader *reader)
                   "component timestamp|time_stamp totalAllocated|total_allocated "
                   "totalReserved|total_reserved deviceId|device_id",
                   take_memory_sample, reader);
-    database_scan(
-        reader->framework.database, "OP_MEMORY",
-        "name size allocationTime|allocation_time releaseTime|release_time deviceId|device_id",
-        take_allocation, reader);
+    if (is_full_read(reader))
+        database_scan(
+            reader->framework.database, "OP_MEMORY",
+            "name size allocationTime|allocation_time releaseTime|release_time deviceId|device_id",
+            take_allocation, reader);
 }

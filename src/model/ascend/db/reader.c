@@ -59,10 +59,12 @@ static bool read_main_file(DbReader *reader)
     if (builder_wants(reader->builder, DEPTH_COUNTERS))
         read_pipes(reader);
     id_map_free(&reader->tasks);
-    if (is_full_read(reader)) {
+    reader->identity->has_memory_records =
+        database_has_table(reader->framework.database, "MEMORY_RECORD");
+    if (builder_wants(reader->builder, DEPTH_MEMORY))
         read_memory(reader);
+    if (is_full_read(reader))
         read_traits(reader);
-    }
     return !has_failed(reader) && read_host(reader);
 }
 

@@ -1,6 +1,7 @@
 /* Kernels and copies. A task is classified by the table that describes it, never by its type:
  * wrappers and waits carry kernel types too. */
 #include "model/ascend/db/state.h"
+#include "model/ascend/flops.h"
 #include "model/ascend/names.h"
 #include "model/ascend/recipes.h"
 
@@ -10,22 +11,22 @@ enum {
     KERNEL_NAME,
     KERNEL_TYPE,
     KERNEL_ENGINE,
+    KERNEL_OUT_SHAPES, /* from here on, only in a full read or for a formula */
+    KERNEL_OUT_FORMATS,
+    KERNEL_DTYPES,
+    KERNEL_FORMATS,
     KERNEL_STATE, /* from here on, only in a full read */
     KERNEL_BLOCKS,
     KERNEL_MIX_BLOCKS,
-    KERNEL_DTYPES,
-    KERNEL_FORMATS,
-    KERNEL_OUT_SHAPES,
     KERNEL_OUT_DTYPES,
-    KERNEL_OUT_FORMATS,
     KERNEL_COLUMNS
 };
 
 /* The columns from KERNEL_SHAPES on, as the file has them; those not read are 0. */
 typedef struct {
     int64_t column[KERNEL_COLUMNS];
-    uint32_t kernel;
-    uint32_t next; /* the key that followed it last time: launches repeat in the same order */
+    uint32_t kernel; /* NONE if more columns must be read */
+    uint32_t next;   /* the key that followed it last time: launches repeat in the same order */
 } KernelKey;
 
 typedef struct {
@@ -35,6 +36,13 @@ typedef struct {
     VEC(KernelKey) keys;
     uint32_t previous;
 } KernelScan;
+
+/* A light read takes more columns only of the few kernels whose FLOPs need them. */
+typedef struct {
+    KernelScan all, with_formula;
+    KernelKey row;
+    int64_t task;
+} LightScan;
 
 static Str string_of(DbReader *reader, int64_t id)
 {
@@ -53,67 +61,107 @@ static Str shapes_of(DbReader *reader, int64_t id)
 
 static uint32_t add_kernel(DbReader *reader, const int64_t *column, int columns)
 {
+    size_t dangling_before = reader->strings.dangling;
     Kernel kernel = {.name = string_of(reader, column[KERNEL_NAME]),
                      .type = string_of(reader, column[KERNEL_TYPE]),
                      .in.shapes = shapes_of(reader, column[KERNEL_SHAPES])};
     Str engine = string_of(reader, column[KERNEL_ENGINE]);
     Str state = 0;
     size_t dangling = reader->strings.dangling; /* which must not depend on the depth */
+    if (columns > KERNEL_OUT_SHAPES) {
+        kernel.in.dtypes = string_of(reader, column[KERNEL_DTYPES]);
+        kernel.in.formats = string_of(reader, column[KERNEL_FORMATS]);
+        kernel.out.shapes = shapes_of(reader, column[KERNEL_OUT_SHAPES]);
+        kernel.out.formats = string_of(reader, column[KERNEL_OUT_FORMATS]);
+    }
     if (columns == KERNEL_COLUMNS) {
         kernel.blocks = block_count(column[KERNEL_BLOCKS]);
         kernel.mix_blocks = block_count(column[KERNEL_MIX_BLOCKS]);
-        kernel.in.dtypes = string_of(reader, column[KERNEL_DTYPES]);
-        kernel.in.formats = string_of(reader, column[KERNEL_FORMATS]);
-        kernel.out = (Tensors){.shapes = shapes_of(reader, column[KERNEL_OUT_SHAPES]),
-                               .dtypes = string_of(reader, column[KERNEL_OUT_DTYPES]),
-                               .formats = string_of(reader, column[KERNEL_OUT_FORMATS])};
+        kernel.out.dtypes = string_of(reader, column[KERNEL_OUT_DTYPES]);
         state = string_of(reader, column[KERNEL_STATE]);
     }
-    reader->strings.dangling = dangling;
     ascend_describe_kernel(&kernel, str_text(engine), str_text(state));
-    return builder_kernel(reader->builder, &kernel);
+    bool is_whole = columns > KERNEL_OUT_SHAPES || !ascend_has_formula(&kernel);
+    reader->strings.dangling = is_whole ? dangling : dangling_before;
+    return is_whole ? builder_kernel(reader->builder, &kernel) : NONE;
+}
+
+/* False if more columns must be read. */
+static bool describe_task(KernelScan *scan, int64_t task, KernelKey *key)
+{
+    const int64_t *first = &key->column[KERNEL_SHAPES];
+    size_t size = (size_t)(scan->columns - KERNEL_SHAPES) * sizeof *first;
+    uint32_t index = scan->previous == NONE ? NONE : scan->keys.items[scan->previous].next;
+    if (index == NONE || memcmp(first, &scan->keys.items[index].column[KERNEL_SHAPES], size) != 0) {
+        index = key_index_add(&scan->index, first, size);
+        if (index == scan->keys.count) {
+            key->kernel = add_kernel(scan->reader, key->column, scan->columns);
+            key->next = NONE;
+            VEC_PUSH(scan->keys, *key);
+        }
+        if (scan->previous != NONE)
+            scan->keys.items[scan->previous].next = index;
+    }
+    scan->previous = index;
+    uint32_t kernel = scan->keys.items[index].kernel;
+    if (kernel != NONE)
+        id_map_put(&scan->reader->tasks, task, (int64_t)kernel << ENTRY_BITS);
+    return kernel != NONE;
 }
 
 static void take_kernel(void *context, Row row)
 {
-    KernelScan *scan = context;
-    KernelKey key = {.next = NONE};
-    for (int i = KERNEL_SHAPES; i < scan->columns; i++)
+    KernelKey key = {0};
+    for (int i = KERNEL_SHAPES; i < KERNEL_COLUMNS; i++)
         key.column[i] = integer_or(row[i], -1);
-    const int64_t *first = &key.column[KERNEL_SHAPES];
-    size_t size = (size_t)(scan->columns - KERNEL_SHAPES) * sizeof *first;
-    uint32_t kernel = scan->previous == NONE ? NONE : scan->keys.items[scan->previous].next;
-    if (kernel == NONE ||
-        memcmp(first, &scan->keys.items[kernel].column[KERNEL_SHAPES], size) != 0) {
-        kernel = key_index_add(&scan->index, first, size);
-        if (kernel == scan->keys.count) {
-            key.kernel = add_kernel(scan->reader, key.column, scan->columns);
-            VEC_PUSH(scan->keys, key);
-        }
-        if (scan->previous != NONE)
-            scan->keys.items[scan->previous].next = kernel;
-    }
-    scan->previous = kernel;
-    id_map_put(&scan->reader->tasks, sqlite3_value_int64(row[KERNEL_TASK]),
-               (int64_t)scan->keys.items[kernel].kernel << ENTRY_BITS);
+    describe_task(context, sqlite3_value_int64(row[KERNEL_TASK]), &key);
+}
+
+static bool take_basics(void *context, Row row)
+{
+    LightScan *scan = context;
+    scan->task = sqlite3_value_int64(row[KERNEL_TASK]);
+    for (int i = KERNEL_SHAPES; i < KERNEL_OUT_SHAPES; i++)
+        scan->row.column[i] = integer_or(row[i], -1);
+    return !describe_task(&scan->all, scan->task, &scan->row);
+}
+
+static void take_tensors(void *context, Row row)
+{
+    LightScan *scan = context;
+    for (int i = KERNEL_OUT_SHAPES; i < KERNEL_STATE; i++)
+        scan->row.column[i] = integer_or(row[i - KERNEL_OUT_SHAPES], -1);
+    describe_task(&scan->with_formula, scan->task, &scan->row);
+}
+
+static void scan_free(KernelScan *scan)
+{
+    key_index_free(&scan->index);
+    VEC_FREE(scan->keys);
 }
 
 #define KERNEL_BASICS "globalTaskId inputShapes name opType taskType"
+#define KERNEL_TENSORS "outputShapes outputFormats inputDataTypes inputFormats"
 
 void read_kernels(DbReader *reader)
 {
+    LightScan scan = {
+        .all = {.reader = reader,
+                .columns = is_full_read(reader) ? KERNEL_COLUMNS : KERNEL_OUT_SHAPES,
+                .previous = NONE},
+        .with_formula = {.reader = reader, .columns = KERNEL_STATE, .previous = NONE}};
     /* Where blockNum exists, blockDim is something else. */
-    const char *columns =
-        is_full_read(reader) ? KERNEL_BASICS
-            " opState blockNum|blockDim mixBlockNum|mixBlockDim inputDataTypes inputFormats "
-            "outputShapes outputDataTypes outputFormats"
-                             : KERNEL_BASICS;
-    KernelScan scan = {.reader = reader,
-                       .columns = is_full_read(reader) ? KERNEL_COLUMNS : KERNEL_STATE,
-                       .previous = NONE};
-    database_scan(reader->database, "COMPUTE_TASK_INFO", columns, take_kernel, &scan);
-    key_index_free(&scan.index);
-    VEC_FREE(scan.keys);
+    if (is_full_read(reader))
+        database_scan(reader->database, "COMPUTE_TASK_INFO",
+                      KERNEL_BASICS
+                      " " KERNEL_TENSORS
+                      " opState blockNum|blockDim mixBlockNum|mixBlockDim outputDataTypes",
+                      take_kernel, &scan.all);
+    else
+        database_scan_lazily(reader->database, "COMPUTE_TASK_INFO", KERNEL_BASICS, take_basics,
+                             KERNEL_TENSORS, take_tensors, &scan);
+    scan_free(&scan.all);
+    scan_free(&scan.with_formula);
 }
 
 /* The columns that every task needs, and the rest. */

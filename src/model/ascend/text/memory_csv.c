@@ -110,9 +110,10 @@ void read_memory_csvs(TextReader *reader)
                         .count = COUNT_OF(sample_names),
                         .required = SAMPLE_DEVICE,
                         .handler = take_sample});
-    read_rows(reader, FILE_OF_ALLOCATIONS,
-              (CsvScan){.names = block_names,
-                        .count = COUNT_OF(block_names),
-                        .required = BLOCK_END,
-                        .handler = take_block});
+    if (builder_wants(reader->builder, DEPTH_HOST))
+        read_rows(reader, FILE_OF_ALLOCATIONS,
+                  (CsvScan){.names = block_names,
+                            .count = COUNT_OF(block_names),
+                            .required = BLOCK_END,
+                            .handler = take_block});
 }

@@ -280,7 +280,8 @@ static ReadStatus read_source(const Source *source, const ReadRequest *request, 
     }
     if (!has_ops || !reader.task_count)
         read_matrix_json(&reader);
-    if (builder_wants(builder, DEPTH_HOST))
+    reader.identity->has_memory_records = source_companion(source, FILE_OF_MEMORY);
+    if (builder_wants(builder, DEPTH_MEMORY))
         read_memory_csvs(&reader);
     bool has_work = has_ops || reader.listed_steps.count || reader.listed_ops.count;
     VEC_FREE(steps);

@@ -1,5 +1,6 @@
 /* The events of a trace, by category. Their order means nothing. */
 #include "base/decimal.h"
+#include "model/gpu/flops.h"
 #include "model/gpu/kineto/state.h"
 #include "model/gpu/names.h"
 #include "model/read/common_names.h"
@@ -11,6 +12,7 @@ enum {
     ARGUMENT_GRID,
     ARGUMENT_SHAPES,
     ARGUMENT_DTYPES,
+    ARGUMENT_VALUES,
     /* Of a collective. */
     ARGUMENT_COLLECTIVE,
     ARGUMENT_IN_COUNT,
@@ -20,7 +22,7 @@ enum {
     ARGUMENT_GROUP_LABEL,
     ARGUMENT_GROUP_RANKS,
     ARGUMENT_GROUP_SIZE,
-    /* Wanted only with the host's calls. */
+    /* Wanted only with the memory records and the host's calls. */
     FIRST_HOST_ARGUMENT,
     ARGUMENT_SEQUENCE = FIRST_HOST_ARGUMENT,
     ARGUMENT_STACK,
@@ -40,6 +42,7 @@ static const char *const argument_names[FIELD_COUNT] = {
     [ARGUMENT_GRID] = "grid",
     [ARGUMENT_SHAPES] = "Input Dims",
     [ARGUMENT_DTYPES] = "Input type",
+    [ARGUMENT_VALUES] = "Concrete Inputs",
     [ARGUMENT_COLLECTIVE] = "Collective name",
     [ARGUMENT_IN_COUNT] = "In msg nelems",
     [ARGUMENT_OUT_COUNT] = "Out msg nelems",
@@ -152,6 +155,8 @@ static void take_framework_call(KinetoReader *reader, const TraceEvent *event, b
     if (shapes[strspn(shapes, ";")]) {
         call->shapes = intern(shapes);
         call->dtypes = intern(event_text(event, ARGUMENT_DTYPES));
+        call->arguments =
+            gpu_needs_arguments(name) ? intern(event_text(event, ARGUMENT_VALUES)) : 0;
     }
     call->sequence = small_number(event_text(event, ARGUMENT_SEQUENCE));
     call->stack = intern(event_text(event, ARGUMENT_STACK));
@@ -203,12 +208,15 @@ static void take_event(void *context, const TraceEvent *event)
     const char *category = event_text(event, EVENT_CATEGORY);
     const char *name = event_text(event, EVENT_NAME);
     char phase = *event_text(event, EVENT_PHASE);
-    if (phase == 'i' && reader->wants_host && !strcmp(name, "[memory]"))
-        take_memory(reader, event);
+    if (phase == 'i' && !strcmp(name, "[memory]")) {
+        reader->has_memory_records = true;
+        if (reader->wants_memory)
+            take_memory(reader, event);
+    }
     if (phase != 'X')
         return;
     if (!strcmp(category, "python_function")) {
-        if (reader->wants_host)
+        if (reader->wants_frames)
             take_frame(reader, event);
     } else if (is_either(category, "cpu_op", "Operator") || !strcmp(category, "user_annotation")) {
         take_framework_call(reader, event, *category == 'u');
@@ -234,7 +242,7 @@ bool kineto_read_events(KinetoReader *reader, const char *path, const Progress *
     static const char *const sections[] = {"distributedInfo", "deviceProperties",
                                            "baseTimeNanoseconds", "host_name", NULL};
     TraceScan scan = {.arguments = argument_names,
-                      .field_count = reader->wants_host ? FIELD_COUNT : FIRST_HOST_ARGUMENT,
+                      .field_count = reader->wants_memory ? FIELD_COUNT : FIRST_HOST_ARGUMENT,
                       .handler = take_event,
                       .setting = kineto_take_setting,
                       .sections = sections,

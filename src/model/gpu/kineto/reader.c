@@ -1,5 +1,6 @@
 #include "model/gpu/kineto/reader.h"
 
+#include "model/gpu/chips.h"
 #include "model/gpu/hand_over.h"
 #include "model/gpu/kineto/state.h"
 #include "model/gpu/names.h"
@@ -75,6 +76,7 @@ static void identify(const KinetoReader *reader, const Source *source, Builder *
     identity->started =
         is_known(reader->started) ? reader->started + reader->process.origin : UNKNOWN;
     identity->simulated = reader->is_simulated;
+    identity->has_memory_records = reader->has_memory_records;
     identity->world_size = (int32_t)max64(0, reader->world_size);
     identity->host = reader->host ? reader->host : source->worker;
     if (identity->rank > MAX_RANK_ID || identity->world_size > MAX_RANK_ID + 1)
@@ -87,7 +89,11 @@ static void identify(const KinetoReader *reader, const Source *source, Builder *
         &reader->chips.items[device >= 0 && (size_t)device < reader->chips.count ? device : 0];
     identity->chip = chip->name;
     builder_describe_device(
-        builder, (DeviceRecord){.device = device, .rank = -1, .cores[CORE_CUBE] = chip->cores});
+        builder,
+        (DeviceRecord){.device = device,
+                       .rank = -1,
+                       .cores[CORE_CUBE] = chip->cores,
+                       .limits = gpu_chip(str_text(chip->name), chip->cores, chip->memory_bytes)});
 }
 
 static ReadStatus read_source(const Source *source, const ReadRequest *request, Builder *builder,
@@ -95,7 +101,8 @@ static ReadStatus read_source(const Source *source, const ReadRequest *request, 
 {
     if (request->deeper_if_cheap) /* a second pass would parse every byte again */
         builder_deepen(builder, DEPTH_COUNTERS);
-    KinetoReader reader = {.wants_host = builder_wants(builder, DEPTH_HOST),
+    KinetoReader reader = {.wants_memory = builder_wants(builder, DEPTH_MEMORY),
+                           .wants_frames = builder_wants(builder, DEPTH_HOST),
                            .rank = -1,
                            .world_size = -1,
                            .started = UNKNOWN};

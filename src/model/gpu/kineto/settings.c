@@ -51,6 +51,8 @@ static void take_device(KinetoReader *reader, const char *key, const char *text)
     } else if (!strcmp(key, "name")) {
         reader->chip.name = intern(text);
         reader->is_rocm |= starts_with(text, "AMD");
+    } else if (!strcmp(key, "totalGlobalMem")) {
+        reader->chip.memory_bytes = decimal_scaled(text, 0);
     } else if (!strcmp(key, "numSms")) {
         reader->chip.cores = (int32_t)max64(0, small_number(text));
     }

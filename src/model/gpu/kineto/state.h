@@ -8,12 +8,13 @@
 typedef struct {
     Str name;
     int32_t cores;
+    int64_t memory_bytes;
 } KinetoChip;
 
 typedef struct {
     GpuProcess process;
-    bool wants_host; /* Python frames and memory records too */
-    bool is_rocm, is_simulated;
+    bool wants_memory, wants_frames; /* of Python */
+    bool is_rocm, is_simulated, has_memory_records;
     int32_t rank, world_size; /* -1 if unknown */
     int64_t started;          /* when the profiler did, or UNKNOWN */
     Str host;

@@ -1,5 +1,6 @@
 /* Which rank and GPU each process is, and when the capture began. */
 #include "base/decimal.h"
+#include "model/gpu/chips.h"
 #include "model/gpu/hand_over.h"
 #include "model/gpu/nsys/state.h"
 #include "model/gpu/platform.h"
@@ -17,6 +18,7 @@ typedef struct {
     int64_t id, ordinal;
     Str name;
     int32_t cores;
+    int64_t memory_bytes;
 } Gpu;
 
 typedef struct {
@@ -80,6 +82,7 @@ static void take_gpu(void *context, Row row)
                  (Gpu){.id = sqlite3_value_int64(row[0]),
                        .ordinal = integer_or(row[1], -1),
                        .name = intern(text_of(row[2])),
+                       .memory_bytes = sqlite3_value_int64(row[4]),
                        .cores = (int32_t)clamp64(sqlite3_value_int64(row[3]), 0, INT32_MAX)});
 }
 
@@ -111,7 +114,8 @@ static void read_facts(Facts *facts)
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         database_scan(database, tables[i], "name value", take_fact, facts);
     database_scan(database, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs", take_epoch, facts);
-    database_scan(database, "TARGET_INFO_GPU", "id cuDevice name smCount", take_gpu, facts);
+    database_scan(database, "TARGET_INFO_GPU", "id cuDevice name smCount totalMemory", take_gpu,
+                  facts);
     database_scan(database, "TARGET_INFO_CUDA_DEVICE", "pid cudaId gpuId", take_ordinal, facts);
     database_scan(database, "MPI_RANKS", "globalTid rank", take_mpi_rank, facts);
 }
@@ -192,9 +196,13 @@ void hand_over_processes(NsysReader *reader, const Source *source, Builder *buil
         identity->world_size = process->world_size;
         for (size_t i = 0; renumbers && gpu && i < process->events.ops.count; i++)
             process->events.ops.items[i].device = (int32_t)clamp64(gpu->id, 0, INT16_MAX);
-        builder_describe_device(builder, (DeviceRecord){.device = process->events.ops.items->device,
-                                                        .rank = -1,
-                                                        .cores[CORE_CUBE] = gpu ? gpu->cores : 0});
+        builder_describe_device(
+            builder, (DeviceRecord){.device = process->events.ops.items->device,
+                                    .rank = -1,
+                                    .cores[CORE_CUBE] = gpu ? gpu->cores : 0,
+                                    .limits = gpu ? gpu_chip(str_text(gpu->name), gpu->cores,
+                                                             gpu->memory_bytes)
+                                                  : (ChipLimits){0}});
         process->events.origin = facts.has_epoch_times ? 0 : facts.epoch;
         VEC_PUSH(tasks, (Task){&process->events, source->step_marker, builder});
     }
