@@ -15,7 +15,7 @@ _rankscope() {
         if [[ $word == -* ]]; then
             choices=$("$1" --help | grep -o '^  --[a-z-]*')
         elif ((COMP_CWORD == 1)); then
-            choices="report table trace index demo help"
+            choices="report table diff trace index demo help"
             compopt -o plusdirs 2>/dev/null
         fi
         ;;
