@@ -68,9 +68,9 @@ target_include_directories(rankscope_core SYSTEM PUBLIC
                            ${YAJL_INCLUDE} ${CSV_INCLUDE})
 target_compile_definitions(rankscope_core PUBLIC RANKSCOPE_VERSION="${PROJECT_VERSION}")
 target_compile_options(rankscope_core PRIVATE ${STRICT_WARNINGS})
-target_link_libraries(rankscope_core PUBLIC ${LINK_FLAGS} Threads::Threads m)
+target_link_libraries(rankscope_core PUBLIC ${LINK_FLAGS} Threads::Threads m resolv)
 
-add_executable(rankscope src/main.c src/options.c)
+add_executable(rankscope src/main.c src/options.c src/flags.c)
 target_compile_options(rankscope PRIVATE ${STRICT_WARNINGS})
 target_link_libraries(rankscope PRIVATE rankscope_core)
 

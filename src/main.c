@@ -69,6 +69,7 @@ static bool write_table(const Options *options, Workspace *workspace, Scope scop
                        .scope = scope,
                        .format = options->format,
                        .filter = request->filter,
+                       .columns = options->columns,
                        .top = (size_t)options->top};
     if (request->sort)
         sorting_parse(request->table, request->sort, &listing.sorting);
@@ -265,7 +266,9 @@ static int run_table(const Options *options, Workspace *workspace)
 static int run(Options *options, Workspace *workspace)
 {
     switch (options->command) {
-    case COMMAND_HELP: options_print_help(stdout); return STATUS_DONE;
+    case COMMAND_HELP:
+        print_help(options->topic, options->request.table, stdout);
+        return STATUS_DONE;
     case COMMAND_VERSION: puts("rankscope " RANKSCOPE_VERSION); return STATUS_DONE;
     case COMMAND_EXPLORE: return run_explorer(options, workspace);
     case COMMAND_TABLE: return run_table(options, workspace);

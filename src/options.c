@@ -1,8 +1,6 @@
 #include "options.h"
 
-#include "demo/flags.h"
 #include "model/limits.h"
-#include "model/platforms.h"
 #include "ui/choices.h"
 #include "ui/panes/explorer.h"
 #include "ui/panes/pane_list.h"
@@ -12,52 +10,6 @@
 #include <getopt.h>
 #include <sys/stat.h>
 
-/* Above any character, for getopt_long. */
-enum { FIRST_OPTION = 256 };
-
-typedef enum {
-    OPT_RANK = FIRST_OPTION,
-    OPT_STEP,
-    OPT_CAPTURE,
-    OPT_BASELINE,
-    OPT_FORMAT,
-    OPT_TOP,
-    OPT_SORT,
-    OPT_FILTER,
-    OPT_FAIL_ON,
-    OPT_MAX_REGRESSION,
-    OPT_PEAK_TFLOPS,
-    OPT_OP,
-    OPT_TYPE,
-    OPT_SHAPES,
-    OPT_BETWEEN,
-    OPT_GROUP,
-    OPT_FINDING,
-    OPT_AGAINST,
-    OPT_FIGURE,
-    OPT_JOBS,
-    OPT_STEP_MARKER,
-    OPT_NO_CACHE,
-    OPT_CACHE_DIR,
-    OPT_SHARD,
-    OPT_PANE,
-    OPT_AT,
-    OPT_ROW,
-    OPT_SPAN,
-    OPT_STACK,
-    OPT_PATH,
-    OPT_LAYOUT,
-    OPT_ASCII,
-    OPT_NO_COLOR,
-    OPT_MOUSE,
-    OPT_HELP,
-    OPT_VERSION,
-    OPT_WRITE,
-    OPT_SIMULATOR, /* the first of the simulator's flags */
-} OptionId;
-
-enum { OPTION_COUNT = OPT_SIMULATOR - FIRST_OPTION + SIM_FLAG_COUNT };
-
 _Static_assert(OPT_SIMULATOR - FIRST_OPTION <= 64, "Options.given has a bit for each");
 
 /* The explorer has no word of its own, and nor has the version, whose entry ends the list. */
@@ -66,158 +18,6 @@ static const char *const command_words[] = {
     [COMMAND_TRACE] = "trace",   [COMMAND_INDEX] = "index", [COMMAND_DEMO] = "demo",
     [COMMAND_HELP] = "help",     [COMMAND_VERSION] = NULL};
 static const char *const *const commands = command_words + COMMAND_REPORT;
-
-static const Flag specs[] = {
-    [OPT_RANK - FIRST_OPTION] = {.name = "rank",
-                                 .argument = "LIST",
-                                 .help =
-                                     "show only these ranks, such as 0-3,8; all are still analysed",
-                                 .heading = "What to show"},
-    [OPT_STEP - FIRST_OPTION] = {.name = "step",
-                                 .argument = "LIST",
-                                 .help = "analyse and show only these steps"},
-    [OPT_CAPTURE -
-        FIRST_OPTION] = {.name = "capture",
-                         .argument = "N",
-                         .help = "the Nth newest, where the paths hold several captures"},
-    [OPT_BASELINE - FIRST_OPTION] = {.name = "baseline",
-                                     .argument = "PATH",
-                                     .help = "another run, or its saved report, to compare with"},
-    [OPT_FORMAT - FIRST_OPTION] = {.name = "format",
-                                   .argument = "FORMAT",
-                                   .help = "report, table: text, csv or json"},
-    [OPT_TOP - FIRST_OPTION] = {.name = "top",
-                                .argument = "N",
-                                .help = "report, table: only the N costliest rows"},
-    [OPT_SORT - FIRST_OPTION] = {.name = "sort",
-                                 .argument = "KEY",
-                                 .help = "sort a table by a column; -KEY reverses it"},
-    [OPT_FILTER -
-        FIRST_OPTION] = {.name = "filter",
-                         .argument = "WORDS",
-                         .help = "only rows with all the words; KEY:WORD looks in one column"},
-    [OPT_FAIL_ON -
-        FIRST_OPTION] = {.name = "fail-on",
-                         .argument = "PRIORITY",
-                         .help = "exit with 4 if a finding is at least low, medium or high"},
-    [OPT_MAX_REGRESSION -
-        FIRST_OPTION] = {.name = "max-regression",
-                         .argument = "PERCENT",
-                         .help = "diff: exit with 4 if the step is slower by more than this"},
-    [OPT_PEAK_TFLOPS -
-        FIRST_OPTION] = {.name = "peak-tflops",
-                         .argument = "N",
-                         .help = "the peak rate of one chip, where rankscope does not know it"},
-    [OPT_SHAPES - FIRST_OPTION] = {.name = "shapes",
-                                   .argument = "SHAPES",
-                                   .help = "ops: only kernels with these input shapes"},
-    [OPT_BETWEEN - FIRST_OPTION] = {.name = "between",
-                                    .argument = "NS-NS",
-                                    .help = "ops: only those whose start_ns lies in this range"},
-    [OPT_OP - FIRST_OPTION] = {.name = "op",
-                               .argument = "N",
-                               .help = "op: the op with this index",
-                               .heading = "Single tables"},
-    [OPT_TYPE -
-        FIRST_OPTION] = {.name = "type", .argument = "TYPE", .help = "ops: only this op type"},
-    [OPT_GROUP - FIRST_OPTION] = {.name = "group",
-                                  .argument = "NAME",
-                                  .help = "comm, groups: only this group"},
-    [OPT_FINDING - FIRST_OPTION] = {.name = "finding",
-                                    .argument = "RULE",
-                                    .help = "ops: only the evidence of this finding"},
-    [OPT_AGAINST - FIRST_OPTION] = {.name = "against",
-                                    .argument = "WHAT",
-                                    .help = "compare: peers, steps, baseline, or a rank"},
-    [OPT_FIGURE - FIRST_OPTION] = {.name = "figure",
-                                   .argument = "KEY",
-                                   .help = "heatmap: a figure of the steps table"},
-    [OPT_JOBS -
-        FIRST_OPTION] = {.name = "jobs",
-                         .argument = "N",
-                         .help = "worker threads; by default the CPUs that you may use, up to 16",
-                         .heading = "Reading"},
-    [OPT_STEP_MARKER -
-        FIRST_OPTION] = {.name = "step-marker",
-                         .argument = "GLOB",
-                         .help = "GPU traces: the ranges that begin steps, such as 'iter*'"},
-    [OPT_NO_CACHE -
-        FIRST_OPTION] = {.name = "no-cache", .help = "neither read nor write the cache"},
-    [OPT_CACHE_DIR - FIRST_OPTION] = {.name = "cache-dir",
-                                      .argument = "DIR",
-                                      .help = "instead of $XDG_CACHE_HOME/rankscope"},
-    [OPT_SHARD - FIRST_OPTION] = {.name = "shard",
-                                  .argument = "I/N",
-                                  .help = "index: part I of N, from 0; under srun, the task's own"},
-    [OPT_PANE - FIRST_OPTION] = {.name = "pane",
-                                 .argument = "NAME",
-                                 .help = "start on this pane; names are those of the tables",
-                                 .heading = "Explorer (y shows these for the view on screen)"},
-    [OPT_AT -
-        FIRST_OPTION] = {.name = "at",
-                         .argument = "RANK:STEP",
-                         .help = "what that pane is about: 3, 3:11, :11, or 3.1:11 for device 1"},
-    [OPT_ROW - FIRST_OPTION] = {.name = "row", .argument = "N", .help = "the selected row"},
-    [OPT_SPAN -
-        FIRST_OPTION] = {.name = "span", .argument = "NS", .help = "timeline: nanoseconds across"},
-    [OPT_STACK - FIRST_OPTION] = {.name = "stack",
-                                  .argument = "LIST",
-                                  .help = "timeline: ranks to stack below"},
-    [OPT_PATH - FIRST_OPTION] = {.name = "path", .help = "timeline: show the critical path"},
-    [OPT_LAYOUT - FIRST_OPTION] = {.name = "layout",
-                                   .argument = "LAYOUT",
-                                   .help = "heatmap: steps, hosts or stages"},
-    [OPT_ASCII - FIRST_OPTION] = {.name = "ascii", .help = "draw with ASCII only"},
-    [OPT_NO_COLOR -
-        FIRST_OPTION] = {.name = "no-color", .help = "draw without colour, as NO_COLOR does"},
-    [OPT_MOUSE - FIRST_OPTION] = {.name = "mouse",
-                                  .help = "use the mouse, which keeps it from selecting text"},
-    [OPT_HELP - FIRST_OPTION] = {.name = "help", .help = "this help", .heading = "Other"},
-    [OPT_VERSION - FIRST_OPTION] = {.name = "version", .help = "the version"},
-    [OPT_WRITE - FIRST_OPTION] = {.name = "write",
-                                  .argument = "DIR",
-                                  .help = "keep the simulated files there, and do not open them",
-                                  .heading = "Demo"},
-};
-
-static const Flag *spec_of(int id)
-{
-    size_t index = (size_t)(id - FIRST_OPTION);
-    return index < COUNT_OF(specs) ? &specs[index] : sim_flag(index - COUNT_OF(specs));
-}
-
-void options_print_help(FILE *out)
-{
-    fputs("rankscope finds who slows a distributed training job, why, and at what cost.\n\n"
-          "Usage:\n"
-          "  rankscope PATH...              explore; prints the report if stdout is no terminal\n"
-          "  rankscope report PATH...       verdict, time split and findings\n"
-          "  rankscope table NAME PATH...   any pane's rows; `rankscope table` lists the names\n"
-          "  rankscope diff OLD NEW         what changed; OLD may be a saved report in JSON\n"
-          "  rankscope trace PATH...        Chrome trace JSON on aligned clocks, for Perfetto\n"
-          "  rankscope index PATH...        fill the cache ahead of time\n"
-          "  rankscope demo                 explore a simulated job\n"
-          "  rankscope help                 this help\n\n"
-          "PATH is a cluster folder, one rank's folder, or one DB, CSV or trace, from",
-          out);
-    for (PlatformId id = 0; id < PLATFORM_COUNT; id++)
-        fprintf(out, "%s %s",
-                !id                       ? ""
-                : id + 1 < PLATFORM_COUNT ? ","
-                                          : " or",
-                platform_of(id)->words.name);
-    fputs(".\nAn option that does not apply to the command or table is an error.\n", out);
-    for (int i = 0; i < OPTION_COUNT; i++) {
-        const Flag *spec = spec_of(OPT_RANK + i);
-        if (spec->heading)
-            fprintf(out, "\n%s:\n", spec->heading);
-        fprintf(out, "  --%s %-*s%s\n", spec->name, 17 - (int)strlen(spec->name),
-                spec->argument ? spec->argument : "", spec->help);
-    }
-    fputs("\nExit status: 0 done, 1 nothing could be read or written, 2 wrong usage,\n"
-          "3 done but some files were unreadable, 4 --fail-on or --max-regression was reached.\n",
-          out);
-}
 
 /* Reads a number that ends at one of `ends`, or at the end of the text, and moves past it. */
 static bool take_number(const char **text, const char *ends, int64_t min, int64_t max,
@@ -317,7 +117,7 @@ static bool parse_table(const char *kind, const char *text, Request *request, Er
 
 static bool take_demo_option(OptionId id, const char *text, Options *options, Error *error)
 {
-    text_addf(&options->demo_words, " --%s", spec_of((int)id)->name);
+    text_addf(&options->demo_words, " --%s", flag_of((int)id)->name);
     if (text)
         text_addf(&options->demo_words, " %s", text);
     return sim_take_flag(id - OPT_SIMULATOR, text, &options->demo, error);
@@ -336,10 +136,12 @@ static bool take_option(OptionId id, const char *text, Options *options, Error *
         return workspace->capture != NONE;
     case OPT_BASELINE: workspace->baseline = text; break;
     case OPT_FORMAT:
-        number = choice_of(text, (const char *const[]){"text", "csv", "json", NULL});
+        number =
+            choice_of(text, (const char *const[]){"text", "csv", "json", "markdown", "html", NULL});
         options->format = (Format)number;
         break;
     case OPT_TOP: return parse_number(text, 1, INT64_MAX, &options->top);
+    case OPT_COLUMNS: options->columns = text; break;
     case OPT_SORT: request->sort = text; break;
     case OPT_FILTER: request->filter = text; break;
     case OPT_FAIL_ON:
@@ -358,7 +160,7 @@ static bool take_option(OptionId id, const char *text, Options *options, Error *
     case OPT_GROUP: request->group = text; break;
     case OPT_FINDING: request->finding = text; break;
     case OPT_AGAINST: return parse_against(text, request);
-    case OPT_FIGURE: return parse_figure(text, &request->figure, error);
+    case OPT_FIGURE: request->has_figure = true; return parse_figure(text, &request->figure, error);
     case OPT_JOBS: return parse_number(text, 1, 4096, &options->jobs);
     case OPT_NO_CACHE: options->no_cache = true; break;
     case OPT_STEP_MARKER: workspace->loader.step_marker = text; break;
@@ -374,6 +176,7 @@ static bool take_option(OptionId id, const char *text, Options *options, Error *
         request->layout = number =
             choice_of(text, (const char *const[]){"steps", "hosts", "stages", NULL});
         break;
+    case OPT_DETAILS: request->with_details = true; break;
     case OPT_ASCII: options->terminal.ascii = true; break;
     case OPT_NO_COLOR: options->terminal.no_colour = true; break;
     case OPT_MOUSE: options->terminal.mouse = true; break;
@@ -389,7 +192,7 @@ static bool take_options(int argc, char **argv, Options *options, Error *error)
 {
     struct option table[OPTION_COUNT + 1] = {0};
     for (int i = 0; i < OPTION_COUNT; i++) {
-        const Flag *spec = spec_of(OPT_RANK + i);
+        const Flag *spec = flag_of(OPT_RANK + i);
         table[i] = (struct option){.name = spec->name,
                                    .has_arg = spec->argument ? required_argument : no_argument,
                                    .val = OPT_RANK + i};
@@ -400,8 +203,8 @@ static bool take_options(int argc, char **argv, Options *options, Error *error)
         if (id == '?')
             return error_set(error, "unknown option %s", argv[optind - 1]);
         id = id == 'h' ? OPT_HELP : id == 'V' ? OPT_VERSION : id;
-        error_set(error, "--%s cannot be '%.200s': %s", spec_of(id)->name, optarg ? optarg : "",
-                  spec_of(id)->help);
+        error_set(error, "--%s cannot be '%.200s': %s", flag_of(id)->name, optarg ? optarg : "",
+                  flag_of(id)->help);
         if (!take_option((OptionId)id, optarg, options, error))
             return false;
         options->given |= id < OPT_SIMULATOR ? UINT64_C(1) << (id - FIRST_OPTION) : 0;
@@ -409,12 +212,17 @@ static bool take_options(int argc, char **argv, Options *options, Error *error)
     return true;
 }
 
+static bool is_given(const Options *options, int id)
+{
+    return options->given >> (id - FIRST_OPTION) & 1;
+}
+
 /* The name of the first option given that does not apply, or NULL. */
 static const char *first_misplaced(const Options *options, Use use, const TableDef *table)
 {
-    for (size_t i = 0; i < COUNT_OF(specs); i++)
-        if (options->given >> i & 1 && !option_applies(specs[i].name, use, table))
-            return specs[i].name;
+    for (int id = FIRST_OPTION; id < OPT_SIMULATOR; id++)
+        if (is_given(options, id) && !option_applies(flag_of(id)->name, use, table))
+            return flag_of(id)->name;
     return NULL;
 }
 
@@ -431,6 +239,14 @@ static bool check_room(const Request *request, Error *error)
            error_set(error, "the explorer's --filter takes at most %d bytes", WORDS_SIZE - 1);
 }
 
+static bool check_columns(const TableDef *def, const char *wanted, Error *error)
+{
+    Columns columns = {0};
+    bool ok = columns_parse(def, wanted, &columns, error);
+    VEC_FREE(columns);
+    return ok;
+}
+
 static bool check_use(const Options *options, Use use, Error *error)
 {
     const Request *request = &options->request;
@@ -441,8 +257,13 @@ static bool check_use(const Options *options, Use use, Error *error)
         return error_set(error,
                          "--against baseline needs --baseline PATH; without one, choose from: "
                          "peers, steps, or a rank");
+    if (options->format > FORMAT_JSON && use != USE_REPORT)
+        return error_set(error,
+                         "only `report` can be markdown or html; choose from: text, csv, json");
+    if (options->columns && !check_columns(request->table, options->columns, error))
+        return false;
     const TableDef *rows = request->table ? request->table : &ranks_table;
-    if (use == USE_EXPLORER && explorer_rows_of(rows))
+    if (use == USE_EXPLORER)
         rows = explorer_rows_of(rows);
     return (!request->sort || sorting_check(rows, request->sort, error)) &&
            query_check(rows, request->filter, error) &&
@@ -462,9 +283,9 @@ bool options_check_printed(const Options *options, Error *error)
 /* An option that is for printed output alone, such as --format, asks for that. */
 static bool asks_to_print(const Options *options)
 {
-    for (size_t i = 0; i < COUNT_OF(specs); i++)
-        if (options->given >> i & 1 && option_applies(specs[i].name, USE_REPORT, NULL) &&
-            !option_applies(specs[i].name, USE_EXPLORER, NULL))
+    for (int id = FIRST_OPTION; id < OPT_SIMULATOR; id++)
+        if (is_given(options, id) && option_applies(flag_of(id)->name, USE_PRINTED_PANE, NULL) &&
+            !option_applies(flag_of(id)->name, USE_EXPLORER, NULL))
             return true;
     return false;
 }
@@ -541,6 +362,21 @@ static bool take_old_and_new(WorkspaceOptions *workspace, Error *error)
     return true;
 }
 
+/* From "help demo" or "demo --help", and so on. */
+static bool choose_topic(char *const *words, Options *options, Error *error)
+{
+    static const char *const topics[] = {[TOPIC_GENERAL] = "",
+                                         [TOPIC_TABLES] = "table",
+                                         [TOPIC_VIEW] = "view",
+                                         [TOPIC_DEMO] = "demo",
+                                         NULL};
+    words += *words && !strcasecmp(*words, "help");
+    options->topic = (HelpTopic)max64(TOPIC_GENERAL, *words ? choice_of(*words, topics) : -1);
+    options->request.table = NULL;
+    return options->topic != TOPIC_TABLES || !words[1] ||
+           parse_table("table", words[1], &options->request, error);
+}
+
 bool options_parse(int argc, char **argv, Options *options, Error *error)
 {
     *options = (Options){.request = DEFAULT_REQUEST,
@@ -552,7 +388,9 @@ bool options_parse(int argc, char **argv, Options *options, Error *error)
     char **words = argv + optind;
     if (options->command == COMMAND_EXPLORE && *words)
         options->command = (Command)(COMMAND_REPORT + choice_of(*words, commands));
-    if (options->command == COMMAND_HELP || options->command == COMMAND_VERSION)
+    if (options->command == COMMAND_HELP)
+        return choose_topic(words, options, error);
+    if (options->command == COMMAND_VERSION)
         return true;
     if (options->command != COMMAND_EXPLORE)
         words++;

@@ -3,6 +3,7 @@
 #define RANKSCOPE_OPTIONS_H
 
 #include "demo/simulator.h"
+#include "flags.h"
 #include "ui/output/writer.h"
 #include "ui/panes/terminal.h"
 #include "ui/request.h"
@@ -28,6 +29,8 @@ typedef struct {
     Request request;
     TerminalOptions terminal;
     Format format;
+    const char *columns;
+    HelpTopic topic;
     int64_t top, jobs;
     int fail_on;           /* a Priority, or -1 */
     double max_regression; /* a share of the step; negative if it was not given */
@@ -42,6 +45,5 @@ bool options_parse(int argc, char **argv, Options *options, Error *error);
 /* Whether options meant for the explorer also apply to what is printed in its place. */
 bool options_check_printed(const Options *options, Error *error);
 void options_free(Options *options);
-void options_print_help(FILE *out);
 
 #endif

@@ -133,11 +133,11 @@ static void fixes_together_give_the_step_of_a_job_without_them(void **state)
         assert_near(
             prospect_of(workspace->job, workspace->verdict, findings, UINT64_C(1) << i).saving,
             workspace->verdict->stragglers.items[finding->straggler].saving_alone,
-            truth.step_ns / 200);
+            (double)truth.step_ns / 200);
     }
     Prospect both = prospect_of(workspace->job, workspace->verdict, findings, culprits);
     assert_int_equal(both.count, 2);
-    assert_near(both.saving, truth.saving_ns, truth.saving_ns / 8);
+    assert_near(both.saving, truth.saving_ns, (double)truth.saving_ns / 8);
     assert_near(both.card_hours,
                 16.0 * 24 * (double)both.saving / (double)workspace->job->step_time, 1e-6);
     /* Nothing that the advisor suggests takes the kernels away. */

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <time.h>
 #include <utf8proc.h>
 
 static void reserve(Text *text, size_t more)
@@ -211,6 +212,16 @@ Label duration_text(int64_t nanoseconds)
 Label bytes_text(int64_t bytes)
 {
     return scaled_text(bytes, 1024, (const char *const[]){" B", " KiB", " MiB", " GiB"});
+}
+
+Label utc_text(int64_t nanoseconds)
+{
+    enum { YEAR_2015 = 1420070400 }; /* older than any profiler that is read */
+    Label label = {""};
+    struct tm parts;
+    if (nanoseconds / SECOND >= YEAR_2015 && gmtime_r(&(time_t){nanoseconds / SECOND}, &parts))
+        strftime(label.text, sizeof label.text, "%F %T UTC", &parts);
+    return label;
 }
 
 Label percent_text(double fraction)

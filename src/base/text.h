@@ -49,6 +49,8 @@ typedef struct {
 
 Label duration_text(int64_t nanoseconds); /* three significant digits: "1.25 ms" */
 Label bytes_text(int64_t bytes);
+/* Nanoseconds since 1970 as a date and time. Empty for a clock that counts from anything else. */
+Label utc_text(int64_t nanoseconds);
 Label percent_text(double fraction);
 Label real_text(double value); /* a whole number as it is, else three digits or more */
 

@@ -13,18 +13,21 @@ typedef struct {
     Against against;
     int32_t other_rank;
     Figure figure;
-    int64_t op; /* or -1 */
+    bool has_figure; /* else `figure` is the default */
+    int64_t op;      /* or -1 */
     /* Only for panes. */
     int64_t pane_rank, pane_device, pane_step; /* UNKNOWN for none */
-    int64_t row, span, layout;
+    int64_t row, span;
+    int64_t layout; /* or -1 */
     Selection stack;
-    bool with_path;
+    bool with_path, with_details;
 } Request;
 
 #define DEFAULT_REQUEST                                                                            \
     ((Request){.filter = "",                                                                       \
                .figure = METRIC_DELAY,                                                             \
                .op = -1,                                                                           \
+               .layout = -1,                                                                       \
                .pane_rank = UNKNOWN,                                                               \
                .pane_device = UNKNOWN,                                                             \
                .pane_step = UNKNOWN})

@@ -98,8 +98,26 @@ void workspace_compare(Workspace *workspace)
     run_summary_free(&run);
 }
 
+const Efficiency *workspace_efficiency(Workspace *workspace)
+{
+    if (!workspace->efficiency) {
+        Efficiency found = efficiency_find(workspace->job, workspace->verdict);
+        workspace->efficiency = xmemdup(&found, 1, sizeof found);
+    }
+    return workspace->efficiency;
+}
+
+static void forget_efficiency(Workspace *workspace)
+{
+    if (workspace->efficiency)
+        VEC_FREE(workspace->efficiency->parts);
+    free(workspace->efficiency);
+    workspace->efficiency = NULL;
+}
+
 void workspace_select(Workspace *workspace)
 {
+    forget_efficiency(workspace);
     findings_free(workspace->findings);
     workspace->findings = NULL;
     job_free(workspace->job);
@@ -142,6 +160,7 @@ void workspace_free(Workspace *workspace)
 {
     findings_free(workspace->findings);
     trace_cache_free(workspace->trace_cache);
+    forget_efficiency(workspace);
     job_free(workspace->job);
     verdict_free(workspace->verdict);
     job_free(workspace->baseline);

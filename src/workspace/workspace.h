@@ -22,6 +22,7 @@ typedef struct {
     Loader loader, baseline_loader;
     Job *job;                   /* NULL until loaded, and if no file could be read */
     Verdict *verdict;           /* on that job */
+    Efficiency *efficiency;     /* of that job; NULL until workspace_efficiency */
     Job *baseline;              /* NULL without one, and if it is a saved report */
     RunSummary *old_run;        /* of the baseline; NULL without one */
     RunDiff *diff;              /* from that run to this; NULL until workspace_compare */
@@ -36,6 +37,8 @@ bool workspace_load(Workspace *workspace, Progress *progress, Error *error);
 void workspace_select(Workspace *workspace);
 /* Runs the advisor. Other threads may build tables meanwhile. */
 void workspace_run_rules(Workspace *workspace, Progress *progress);
+/* The first call takes a replay, and no other thread may call meanwhile. */
+const Efficiency *workspace_efficiency(Workspace *workspace);
 /* Sets `diff` or `diff_problem`, if there is a baseline. */
 void workspace_compare(Workspace *workspace);
 /* Of the open capture, for the caller to free. */

@@ -224,7 +224,7 @@ static void locate_by_links(const Job *job, const LinkUses *links, Straggler *cu
     culprit->rank = worst->rank;
     culprit->proof = PROOF_LINKS;
     culprit->reason =
-        intern_format("%s transfers run at %.1f GB/s, where like links reach %.1f",
+        intern_format("%s transfers run at %.1f GB/s, but similar links reach %.1f",
                       job_platform(job)->words.links[worst->link], link_speed(worst), worst->usual);
 }
 
@@ -258,7 +258,7 @@ static void locate_by_routes(const Network *network, Straggler *culprit)
     culprit->rank = route_op(job, worst).rank;
     culprit->proof = PROOF_GROUPS;
     culprit->reason =
-        intern_format("transfers take %.1fx as long as like ones, with nobody late",
+        intern_format("transfers take %.1fx as long as similar ones, although no rank is late",
                       ratio_of(mean_transfer(worst), network->judgements[network->worst].usual));
     if (culprit->ranks.count > 2 && !job_has(job, HAS_COMM_TASKS) &&
         job_platform(job)->words.detailed_level)

@@ -282,7 +282,8 @@ void outcome_find(const Work *work, const Excess *over_peers, int64_t unproven, 
     if (unproven > step_share(job, ROUGH_SHARE)) {
         verdict->proof = verdict->doubts.count ? verdict->proof : PROOF_GROUPS;
         ADD(verdict->doubts,
-            "Transfers take %s a step longer than expected, and no like group shows whether a link "
+            "Transfers take %s a step longer than expected, and no similar group shows whether a "
+            "link "
             "is slow.",
             duration_text(unproven).text);
     }
@@ -290,7 +291,7 @@ void outcome_find(const Work *work, const Excess *over_peers, int64_t unproven, 
     if (!routes_have_likes(job) && !job_has(job, HAS_COMM_TASKS) && job->routes.count &&
         !verdict->doubts.count)
         ADD(verdict->remarks,
-            "No group has a like one and no link was recorded, so only a very "
+            "No group has a similar one and no link was recorded, so only a very "
             "slow link would show.%s%s%s",
             level ? " " : "", level ? level : "", level ? " records links." : "");
     note_window(job, verdict);

@@ -46,6 +46,35 @@ static void count_calls(void *context, const Slice *slice)
     free(row_of);
 }
 
+Str *host_thread_names(const HostCalls *host)
+{
+    enum { MAIN, BACKWARD, LAUNCH, ROLES };
+    static const char *const words[ROLES] = {"main", "backward", "launch"};
+    struct {
+        size_t steps, framework, backward, launches;
+    } *counts = xcalloc(host->threads.count + 1, sizeof *counts);
+    VEC_EACH (call, host->calls) {
+        counts[call->thread].steps += call->role == CALL_STEP || call->role == CALL_OPTIMIZER;
+        counts[call->thread].framework += call->layer == LAYER_FRAMEWORK;
+        counts[call->thread].backward += call->backward;
+        counts[call->thread].launches += call->role == CALL_LAUNCH;
+    }
+    Str *names = NEW(Str, host->threads.count);
+    bool is_taken[ROLES + 1] = {false};
+    for (size_t i = 0; i < host->threads.count; i++) {
+        size_t role = counts[i].steps                              ? MAIN
+                      : counts[i].backward                         ? BACKWARD
+                      : counts[i].launches && !counts[i].framework ? LAUNCH
+                                                                   : ROLES;
+        names[i] = role == ROLES || is_taken[role]
+                       ? intern_format("%lld", (long long)host->threads.items[i])
+                       : intern(words[role]);
+        is_taken[role] = true;
+    }
+    free(counts);
+    return names;
+}
+
 bool host_call_stats(const DeviceTrace *trace, const Selection *steps, CallStatsList *list,
                      Progress *progress, Error *error)
 {

@@ -17,6 +17,10 @@ typedef VEC(CallStats) CallStatsList;
 bool host_call_stats(const DeviceTrace *trace, const Selection *steps, CallStatsList *list,
                      Progress *progress, Error *error);
 
+/* A word for each thread, from what it does: "main", "backward" or "launch"; else its id. The
+ * caller frees the array. */
+Str *host_thread_names(const HostCalls *host);
+
 typedef struct {
     Str name;
     uint32_t parent; /* or NONE */

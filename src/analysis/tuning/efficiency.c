@@ -137,7 +137,7 @@ const char *part_meaning(PartKind kind)
         [PART_BUBBLE] = "Waiting for other pipeline stages, even with no straggler",
         [PART_STRAGGLERS] = "All other waiting for ranks that arrive later",
         [PART_HOST] = "The device is idle, or only copies memory",
-        [PART_UNKNOWN] = "The capture has no time split"};
+        [PART_UNKNOWN] = "The capture does not say where the time goes"};
     return meanings[kind];
 }
 

@@ -176,7 +176,7 @@ const RemedySentence ascend_remedies[] = {
      .text = "Check the card's temperature, power and other processes (npu-smi info) and its "
              "memory errors "
              "(npu-smi info -t ecc -i N -c 0), and move the job off it until it is "
-             "mended. " CARD_NUMBER},
+             "repaired. " CARD_NUMBER},
     {.remedy = REMEDY_SLOW_HOST, .text = PINNING, .when = RUNS_TORCH, .unless = VLLM},
     {.remedy = REMEDY_SLOW_NETWORK,
      .text = "Test these ranks' links with CANN's HCCL tests, read their error counters (hccn_tool "

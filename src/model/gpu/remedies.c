@@ -61,7 +61,7 @@ const RemedySentence cuda_remedies[] = {
      .text =
          "Check the GPU's other processes (nvidia-smi), and its clocks, temperature and memory "
          "errors (nvidia-smi -q -d PERFORMANCE,TEMPERATURE,ECC). Move the job off it until it is "
-         "mended."},
+         "repaired."},
     {.remedy = REMEDY_SLOW_NETWORK,
      .text =
          "Test these ranks with nccl-tests. Run with NCCL_DEBUG=INFO to see which transport they "
@@ -80,7 +80,7 @@ const RemedySentence rocm_remedies[] = {
     {.remedy = REMEDY_SHARED_DEVICE, .text = "amd-smi process lists the processes on each GPU."},
     {.remedy = REMEDY_SLOW_DEVICE,
      .text = "Check the GPU's other processes (amd-smi process), and its clocks, temperature and "
-             "memory errors (amd-smi metric). Move the job off it until it is mended."},
+             "memory errors (amd-smi metric). Move the job off it until it is repaired."},
     {.remedy = REMEDY_SLOW_NETWORK,
      .text =
          "Test these ranks with rccl-tests. Run with NCCL_DEBUG=INFO to see which transport they "

@@ -1,6 +1,8 @@
 #include "ui/output/document.h"
 
 #include "analysis/blame/wording.h"
+#include "ui/output/command_line.h"
+#include "ui/tables/proof.h"
 #include "ui/tables/tables.h"
 
 enum { ROWS_LISTED = 10 };
@@ -32,6 +34,75 @@ static Str describe_checks(const Job *job, const Verdict *verdict)
         text_addf(&text, " A replay with ordinary transfer times misses the recorded step by %s.",
                   percent_text(verdict->replay_error).text);
     return text_finish(&text);
+}
+
+static void add_fact(Document *document, const char *name, Text *value)
+{
+    Fact fact = {name, text_finish(value)};
+    if (fact.value)
+        VEC_PUSH(document->facts, fact);
+}
+
+/* Each of the culprit's hosts with its devices, so that an operator can find the cards. */
+static void add_addresses(const Job *job, const Straggler *straggler, Text *text)
+{
+    enum { MOST_RUNS = 16 };
+    for (size_t i = 0; i < min_size(straggler->hosts.count, ROWS_LISTED); i++) {
+        Indices devices = {0};
+        VEC_EACH (rank, job->ranks)
+            if (job->hosts.items[rank->host].name == straggler->hosts.items[i] &&
+                rank->digest->identity.device >= 0 && rank_list_has(&straggler->ranks, rank->id) &&
+                (straggler_find_rank(job, straggler, rank->id) == rank_index(job, rank)))
+                VEC_PUSH(devices, (uint32_t)rank->digest->identity.device);
+        indices_sort(&devices);
+        text_separate(text, "; ");
+        text_add(text, str_text(straggler->hosts.items[i]));
+        if (devices.count) {
+            text_addf(text, " device%s ", plural(devices.count));
+            text_add_ranges(text, (const int32_t *)devices.items, devices.count, MOST_RUNS);
+        }
+        VEC_FREE(devices);
+    }
+    if (straggler->hosts.count > ROWS_LISTED)
+        text_addf(text, "; and %zu more hosts", straggler->hosts.count - ROWS_LISTED);
+}
+
+static void add_facts(Document *document)
+{
+    const Workspace *workspace = document->workspace;
+    const WorkspaceOptions *options = &workspace->options;
+    const Job *job = workspace->job;
+    Text text = {0};
+    for (size_t i = 0; !options->reopen && i < min_size(options->loader.path_count, ROWS_LISTED);
+         i++) {
+        text_separate(&text, ", ");
+        text_add(&text, str_text(absolute_path(options->loader.paths[i])));
+    }
+    text_add(&text, options->loader.path_count > ROWS_LISTED ? ", and more" : "");
+    add_fact(document, "Path", &text);
+    text_add(&text, utc_text(workspace->loader.captures.items[options->capture].start).text);
+    add_fact(document, "Recorded", &text);
+    Indices chips = {0};
+    VEC_EACH (rank, job->ranks)
+        if (rank->digest->identity.chip)
+            VEC_PUSH(chips, rank->digest->identity.chip);
+    indices_sort(&chips);
+    VEC_EACH (chip, chips)
+        text_addf(&text, "%s%s", text.length ? ", " : "", str_text(*chip));
+    VEC_FREE(chips);
+    add_fact(document, "Chip", &text);
+    for (size_t i = 0; i < min_size(job->hosts.count, ROWS_LISTED); i++)
+        if (job->hosts.items[i].name)
+            text_addf(&text, "%s%s", text.length ? ", " : "", str_text(job->hosts.items[i].name));
+    if (text.length && job->hosts.count > ROWS_LISTED)
+        text_addf(&text, " and %zu more", job->hosts.count - ROWS_LISTED);
+    add_fact(document, "Hosts", &text);
+    VEC_EACH (straggler, workspace->verdict->stragglers) {
+        add_addresses(job, straggler, &text);
+        add_fact(document, "Straggler on", &text);
+    }
+    command_line_add_inputs(&text, options, false);
+    document->command = text_finish(&text);
 }
 
 static void add_capture(Document *document)
@@ -67,12 +138,59 @@ static void table_part_free(TablePart *part)
     VEC_FREE(part->rows);
 }
 
+Columns part_columns(const TablePart *part)
+{
+    const TableDef *def = part->table->def;
+    Columns columns = {0};
+    for (const Column *column = def->columns; column < def->columns + def->column_count; column++) {
+        bool is_used = false;
+        for (size_t i = 0; column_is_printed(column) && i < part->rows.count; i++) {
+            Value value = table_value(part->table, part->rows.items[i], column);
+            is_used |= value_is_known(column->type, &value);
+        }
+        if (is_used && column->fit <= part->fit && column_applies(part->table, column))
+            VEC_PUSH(columns, column);
+    }
+    return columns;
+}
+
+Str part_cell(const TablePart *part, uint32_t row, const Column *column)
+{
+    Text text = {0};
+    Value value = table_value(part->table, row, column);
+    value_show(column->type, &value, &text);
+    return text_finish(&text);
+}
+
+void document_add_evidence(Document *document)
+{
+    Workspace *workspace = document->workspace;
+    ProofView proof = proof_view(workspace, 0);
+    if (!workspace->verdict->stragglers.count || proof.def == &heatmap_table)
+        return; /* the time split shows that */
+    proof.scope.is_for_people = true;
+    Table *table =
+        table_build(proof.def, workspace, workspace->job, proof.scope, NULL, &(Error){0});
+    if (!table)
+        return;
+    TablePart *part = &document->evidence;
+    *part = (TablePart){.title = table->note ? table->note : intern(proof.def->help),
+                        .table = table,
+                        .rows = rows_sorted(table, proof.sorting),
+                        .fit = FIT_80};
+    size_t kept = 0;
+    VEC_EACH (row, part->rows)
+        if (kept < ROWS_LISTED && table_weight(table, *row) == WEIGHT_NORMAL)
+            part->rows.items[kept++] = *row;
+    part->rows.count = kept;
+}
+
 static void add_split(Document *document, size_t top)
 {
     TablePart *split = &document->split;
     *split = table_part(document->workspace, &ranks_table, top ? top : ROWS_LISTED, FIT_WIDE);
     Text title = {0};
-    text_add(&title, "Time split, mean per step");
+    text_add(&title, "Time by rank, mean per step");
     if (split->rows.count < split->table->count)
         text_addf(&title, " (the %zu of %zu ranks that delay the others most)", split->rows.count,
                   split->table->count);
@@ -187,7 +305,10 @@ static void add_findings(Document *document, size_t top)
         const Finding *finding =
             &workspace->findings->list.items[*(const uint32_t *)table_row(table, i)];
         Text text = {0};
-        findings_table.describe(table, table_row(table, i), &text);
+        if (finding->straggler == NONE)
+            findings_table.describe(table, table_row(table, i), &text);
+        else
+            text_addf(&text, "See the verdict. %s", str_text(finding->advice));
         VEC_PUSH(document->findings, (FindingPart){.priority = finding->priority,
                                                    .title = title_of(workspace->job, finding),
                                                    .text = text_finish(&text)});
@@ -195,33 +316,18 @@ static void add_findings(Document *document, size_t top)
     table_free(table);
 }
 
-static bool lack_the_same(const RuleOutcome *a, const RuleOutcome *b)
+static Str describe_lacking(const Workspace *workspace)
 {
-    return a->advice == b->advice && a->ranks_lacking == b->ranks_lacking;
-}
-
-static void add_lacking(Document *document)
-{
-    const RuleOutcome *outcomes = document->workspace->findings->outcomes;
-    for (size_t first = 0; first < rule_count(); first++) {
-        Str advice = outcomes[first].advice;
-        for (size_t i = 0; i < first; i++)
-            advice = lack_the_same(&outcomes[i], &outcomes[first]) ? 0 : advice;
-        if (!advice)
-            continue;
-        Text text = {0};
-        for (size_t i = first; i < rule_count(); i++) {
-            if (lack_the_same(&outcomes[i], &outcomes[first])) {
-                text_separate(&text, ", ");
-                text_add(&text, rule_at(i)->id);
-            }
-        }
-        if (outcomes[first].ranks_lacking < document->workspace->job->ranks.count)
-            text_addf(&text, " (on %zu rank%s)", outcomes[first].ranks_lacking,
-                      plural(outcomes[first].ranks_lacking));
-        text_addf(&text, ". %s", str_text(advice));
-        VEC_PUSH(document->lacking, text_finish(&text));
+    size_t lacking = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < rule_count(); i++) {
+        count += workspace->findings->outcomes[i].applies;
+        lacking += workspace->findings->outcomes[i].advice != 0;
     }
+    return lacking ? intern_format("%zu of %zu rules lacked data. The command 'rankscope table "
+                                   "rules PATH' says what to record.",
+                                   lacking, count)
+                   : 0;
 }
 
 Document document_build(Workspace *workspace, size_t top)
@@ -231,14 +337,15 @@ Document document_build(Workspace *workspace, size_t top)
                                                           &rules_table,      &capture_table};
     Document document = {.outcome = workspace->verdict->outcome,
                          .checks = describe_checks(workspace->job, workspace->verdict),
+                         .lacking = describe_lacking(workspace),
                          .workspace = workspace};
     add_verdict(&document);
     add_capture(&document);
+    add_facts(&document);
     document.diff = diff_part_build(workspace, top);
     add_tuning(&document);
     add_split(&document, top);
     add_findings(&document, top);
-    add_lacking(&document);
     for (size_t i = 0; i < REPORT_TABLES; i++)
         document.tables[i] =
             (Listing){.def = tables[i],
@@ -257,5 +364,6 @@ void document_free(Document *document)
     VEC_FREE(document->tuning);
     table_part_free(&document->split);
     VEC_FREE(document->findings);
-    VEC_FREE(document->lacking);
+    VEC_FREE(document->facts);
+    table_part_free(&document->evidence);
 }

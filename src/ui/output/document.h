@@ -23,6 +23,11 @@ typedef struct {
     Fit fit;
 } TablePart;
 
+/* Its columns that fit and hold something, for the caller to free. */
+Columns part_columns(const TablePart *part);
+/* A cell as people read it, not yet made safe. */
+Str part_cell(const TablePart *part, uint32_t row, const Column *column);
+
 typedef VEC(TablePart) TableParts;
 
 /* How the run differs from the baseline. */
@@ -32,6 +37,11 @@ typedef struct {
     Names notes;
 } DiffPart;
 
+typedef struct {
+    const char *name;
+    Str value;
+} Fact;
+
 enum { REPORT_TABLES = 6 };
 
 typedef struct {
@@ -39,6 +49,9 @@ typedef struct {
     VEC(VerdictPart) verdict; /* one for each straggler; else just one */
     Str checks;               /* how far the analysis could be verified, or 0 */
     Str capture;              /* its name, size and layout */
+    VEC(Fact) facts;          /* where, when and on what it was taken */
+    Str command;              /* that opens it in the explorer */
+    TablePart evidence;       /* for the first straggler; its table may be NULL */
     Names caveats;
     Str further_caveats; /* those that the headline does not give, as one text; or 0 */
 
@@ -51,7 +64,7 @@ typedef struct {
     Str prospect_text;
 
     VEC(FindingPart) findings;
-    Names lacking; /* rules without data, a paragraph for each way to record it */
+    Str lacking; /* a sentence on the rules that had no data, or 0 */
 
     /* The same in full, for scripts. These are built as they are written. */
     Workspace *workspace;
@@ -61,6 +74,8 @@ typedef struct {
 /* The workspace must have its advice. `top` limits the ranks and findings listed; 0 lists ten ranks
  * to people, and everything else. */
 Document document_build(Workspace *workspace, size_t top);
+/* It may read a rank again, so only the formats that show it ask for it. */
+void document_add_evidence(Document *document);
 void document_free(Document *document);
 
 /* `top` limits the op types; 0 lists ten. */

@@ -159,7 +159,10 @@ bool write_listing(Workspace *workspace, const Listing *listing, FILE *out)
                .sorting = sorting,
                .parts = NEW(Part, part_count),
                .part_count = part_count,
-               .writer = {out, listing->format, FIT_WIDEST, .widths = NULL},
+               .writer = {.out = out,
+                          .format = listing->format,
+                          .fit = FIT_WIDEST,
+                          .keys = listing->columns},
                .complete = true};
     bool each_rank = is_per_rank(def) && listing->scope.rank == NONE;
     bool drained = is_per_rank(def) && !each_rank && is_drained(&run, listing->scope.rank);

@@ -1,8 +1,10 @@
-/* A renderer of the report's document for each format. */
+/* The report's document as text, CSV and JSON, and the choice of its renderer. */
 #include "ui/output/report.h"
 
 #include "analysis/blame/wording.h"
 #include "ui/output/document.h"
+#include "ui/output/html.h"
+#include "ui/output/markdown.h"
 #include "ui/output/safe_text.h"
 #include "ui/tables/tables.h"
 #include "workspace/saved_run.h"
@@ -11,18 +13,9 @@
 
 enum { LINE_WIDTH = 100 };
 
-/* The first line starts with `lead`, and the rest under its end. */
 static void write_wrapped(FILE *out, const char *lead, Str text, int width)
 {
-    Text safe = {0};
-    safe_add(&safe, str_text(text), false);
-    int indent = (int)strlen(lead);
-    for (const char *at = text_string(&safe); *at; at += strspn(at, " "), lead = "") {
-        size_t length = safe_wrap(at, width - indent);
-        fprintf(out, "%-*s%.*s\n", indent, lead, (int)length, at);
-        at += length;
-    }
-    text_free(&safe);
+    print_wrapped(out, lead, str_text(text), width);
 }
 
 static void write_table_part(FILE *out, const TablePart *part)
@@ -44,8 +37,6 @@ static void write_diff_part(FILE *out, const DiffPart *diff)
 
 static void render_text(const Document *document, FILE *out)
 {
-    static const char *const priorities[] = {
-        [PRIORITY_LOW] = "LOW", [PRIORITY_MEDIUM] = "MEDIUM", [PRIORITY_HIGH] = "HIGH"};
     VEC_EACH (part, document->verdict) {
         /* Each headline stays on one line, so that grep finds all of it. */
         write_wrapped(out, "", part->headline, INT32_MAX);
@@ -54,6 +45,8 @@ static void render_text(const Document *document, FILE *out)
     write_wrapped(out, "  ", document->checks, LINE_WIDTH);
     fputs("\n", out);
     write_wrapped(out, "Capture ", document->capture, LINE_WIDTH);
+    VEC_EACH (fact, document->facts)
+        write_wrapped(out, str_text(intern_format("  %s: ", fact->name)), fact->value, INT32_MAX);
     write_wrapped(out, "  ", document->further_caveats, LINE_WIDTH);
 
     fputs(document->diff.headline ? "\n" : "", out);
@@ -69,15 +62,14 @@ static void render_text(const Document *document, FILE *out)
     VEC_EACH (finding, document->findings) {
         write_wrapped(
             out, "",
-            intern_format("%-8s%s", priorities[finding->priority], str_text(finding->title)),
+            intern_format("%-8s%s", priority_label(finding->priority), str_text(finding->title)),
             LINE_WIDTH);
         write_wrapped(out, "        ", finding->text, LINE_WIDTH);
     }
     fputs(document->prospect_text ? "\n" : "", out);
     write_wrapped(out, "", document->prospect_text, LINE_WIDTH);
-    fputs(document->lacking.count ? "\nRules that lacked data\n" : "", out);
-    VEC_EACH (paragraph, document->lacking)
-        write_wrapped(out, "  ", *paragraph, LINE_WIDTH);
+    fputs(document->lacking ? "\n" : "", out);
+    write_wrapped(out, "", document->lacking, INT32_MAX);
 }
 
 static void write_table(const Document *document, Listing listing, Format format, FILE *out)
@@ -184,9 +176,15 @@ static void render_csv(const Document *document, FILE *out)
 
 void write_report(Workspace *workspace, Format format, size_t top, FILE *out)
 {
-    static void (*const renderers[])(const Document *, FILE *) = {
-        [FORMAT_TEXT] = render_text, [FORMAT_CSV] = render_csv, [FORMAT_JSON] = render_json};
+    static void (*const renderers[])(const Document *,
+                                     FILE *) = {[FORMAT_TEXT] = render_text,
+                                                [FORMAT_CSV] = render_csv,
+                                                [FORMAT_JSON] = render_json,
+                                                [FORMAT_MARKDOWN] = render_markdown,
+                                                [FORMAT_HTML] = render_html};
     Document document = document_build(workspace, top);
+    if (format == FORMAT_MARKDOWN || format == FORMAT_HTML)
+        document_add_evidence(&document);
     renderers[format](&document, out);
     document_free(&document);
 }

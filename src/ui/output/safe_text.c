@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -129,6 +130,74 @@ void json_add_list(Text *out, const Str *texts, size_t count)
         json_add(out, str_text(texts[i]));
     }
     text_add(out, "]");
+}
+
+void html_add(Text *out, const char *text)
+{
+    Text safe = {0};
+    safe_add(&safe, text, false);
+    for (const char *at = text_string(&safe); *at; at++)
+        if (strchr("&<>\"'", *at))
+            text_addf(out, "&#%d;", *at);
+        else
+            text_add_bytes(out, at, 1);
+    text_free(&safe);
+}
+
+/* A code span keeps anything as text: markup, and also what a forge makes into links or mentions.
+ */
+static void add_code_span(Text *out, const char *word, size_t length)
+{
+    size_t fence = 1;
+    for (size_t i = 0; i < length; i++)
+        fence += word[i] == '`';
+    for (size_t side = 0; side < 2; side++) {
+        text_add(out, side && fence > 1 ? " " : "");
+        for (size_t i = 0; i < fence; i++)
+            text_add(out, "`");
+        text_add(out, !side && fence > 1 ? " " : "");
+        for (size_t i = 0; !side && i < length; i++)
+            text_addf(out, "%s%c", word[i] == '|' ? "\\" : "", word[i]);
+    }
+}
+
+static bool is_plain_word(const char *word, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        bool is_inner =
+            i && isalnum((unsigned char)word[i - 1]) && isalnum((unsigned char)word[i + 1]);
+        if (strchr("`*[]<>&|\\#@~$", word[i])
+                ? word[i] != '<' || !isdigit((unsigned char)word[i + 1])
+                : (word[i] == '_' && !is_inner) || (word[i] == ':' && i + 1 < length) ||
+                      !strncasecmp(word + i, "www.", 4))
+            return false;
+    }
+    return true;
+}
+
+void markdown_add(Text *out, const char *text)
+{
+    Text safe = {0};
+    safe_add(&safe, text, false);
+    for (const char *at = text_string(&safe); *at;) {
+        size_t length = *at == ' ' ? 1 : strcspn(at, " ");
+        (is_plain_word(at, length) ? text_add_bytes : add_code_span)(out, at, length);
+        at += length;
+    }
+    text_free(&safe);
+}
+
+void print_wrapped(FILE *out, const char *lead, const char *text, int width)
+{
+    Text safe = {0};
+    safe_add(&safe, text, false);
+    int indent = (int)strlen(lead);
+    for (const char *at = text_string(&safe); *at; at += strspn(at, " "), lead = "") {
+        size_t length = safe_wrap(at, width - indent);
+        fprintf(out, "%-*s%.*s\n", indent, lead, (int)length, at);
+        at += length;
+    }
+    text_free(&safe);
 }
 
 void print_line(FILE *out, const char *text)

@@ -1,5 +1,5 @@
-/* Text from a file, made harmless for a terminal, CSV or JSON. Input is taken as UTF-8 whatever
- * the locale. */
+/* Text from a file, made harmless for a terminal and for each format. Input is taken as UTF-8
+ * whatever the locale. */
 #ifndef RANKSCOPE_UI_OUTPUT_SAFE_TEXT_H
 #define RANKSCOPE_UI_OUTPUT_SAFE_TEXT_H
 
@@ -22,7 +22,13 @@ void json_add(Text *out, const char *text);
 /* Adds an array of such strings. */
 void json_add_list(Text *out, const Str *texts, size_t count);
 
+/* Each adds safe text that the format shows as it is. */
+void markdown_add(Text *out, const char *text);
+void html_add(Text *out, const char *text);
+
 void print_line(FILE *out, const char *text);
+/* The first line starts with `lead`, and the rest under its end. Nothing for an empty text. */
+void print_wrapped(FILE *out, const char *lead, const char *text, int width);
 /* Prints "rankscope: " and the message on stderr. */
 __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
 

@@ -112,6 +112,13 @@ static void add_padded(const Writer *writer, size_t position, const char *text, 
     text_add(out, last ? "\n" : "  ");
 }
 
+/* A user may name a column that this table leaves out. */
+static Value cell_of(const Writer *writer, const Table *table, size_t row, const Column *column)
+{
+    return !writer->keys || column_applies(table, column) ? table_value(table, row, column)
+                                                          : unknown_value(column->type);
+}
+
 static void add_row(Chunk *chunk, size_t row, bool first)
 {
     const Writer *writer = chunk->writer;
@@ -120,7 +127,7 @@ static void add_row(Chunk *chunk, size_t row, bool first)
         text_add(&chunk->out, first ? "\n{\"" : ",\n{\"");
     for (size_t i = 0; i < writer->columns.count; i++) {
         const Column *column = writer->columns.items[i];
-        Value value = table_value(chunk->table, row, column);
+        Value value = cell_of(writer, chunk->table, row, column);
         bool last = i + 1 == writer->columns.count;
         if (writer->format == FORMAT_TEXT) {
             text_clear(&chunk->scratch);
@@ -156,7 +163,7 @@ static void measure_columns(Writer *writer, const Table *table, const uint32_t *
         const Column *column = writer->columns.items[i];
         int64_t width = (int64_t)strlen(column->title);
         for (size_t row = count; row > 0; row -= min_size(row, count / ROWS_MEASURED + 1)) {
-            Value value = table_value(table, rows[row - 1], column);
+            Value value = cell_of(writer, table, rows[row - 1], column);
             text_clear(&shown);
             text_clear(&safe);
             value_show(column->type, &value, &shown);
@@ -170,9 +177,11 @@ static void measure_columns(Writer *writer, const Table *table, const uint32_t *
 
 static void begin(Writer *writer, const Table *table, const uint32_t *rows, size_t count)
 {
+    if (writer->keys)
+        columns_parse(table->def, writer->keys, &writer->columns, &(Error){0});
     for (const Column *column = table->def->columns;
-         column < table->def->columns + table->def->column_count; column++)
-        if (!type_is(column->type, IS_PICTURE) && column_applies(table, column) &&
+         !writer->keys && column < table->def->columns + table->def->column_count; column++)
+        if (column_is_printed(column) && column_applies(table, column) &&
             (writer->format != FORMAT_TEXT || column->fit <= writer->fit))
             VEC_PUSH(writer->columns, column);
     Text header = {0};

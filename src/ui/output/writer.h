@@ -3,18 +3,21 @@
 #define RANKSCOPE_UI_OUTPUT_WRITER_H
 
 #include "ui/tables/order.h"
+#include "ui/tables/query.h"
 
 #include <stdio.h>
 
-typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } Format;
+/* The last two are only for the report. */
+typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_HTML } Format;
 
 /* Writes several tables of one definition as one. */
 typedef struct {
     FILE *out;
     Format format;
-    Fit fit; /* text leaves out the columns beyond this */
+    Fit fit;          /* text leaves out the columns beyond this */
+    const char *keys; /* the columns instead, as columns_parse takes them; or NULL */
     /* Private. */
-    VEC(const Column *) columns;
+    Columns columns;
     int *widths;
     size_t written;
 } Writer;
@@ -32,7 +35,8 @@ typedef struct {
     Format format;
     Sorting sorting; /* no column for the table's own order */
     const char *filter;
-    size_t top; /* 0 for all rows */
+    const char *columns; /* as Writer.keys */
+    size_t top;          /* 0 for all rows */
 } Listing;
 
 /* Builds and writes a table, a few ranks at a time if it is made from their traces. Notes go to

@@ -30,6 +30,7 @@ typedef struct {
     bool single_key;                            /* the first key answers it */
     void (*change)(App *app, const char *text); /* after each edit; may be NULL */
     void (*accept)(App *app, const char *text); /* may be NULL */
+    void (*complete)(App *app);                 /* at Tab; may be NULL */
     void (*cancel)(App *app);                   /* may be NULL */
 } Prompt;
 
@@ -60,6 +61,7 @@ struct App {
     } export;
     Str shared; /* the last command line shown, to print on leaving, where it can be copied whole */
     Rect tabs;  /* where they were last drawn */
+    bool shows_details; /* in every view */
     bool quit;
 };
 
@@ -85,6 +87,8 @@ __attribute__((format(printf, 2, 3))) void app_say(App *app, const char *format,
 void app_open(App *app, ViewSpec spec, Opening how);
 /* Opens a pane above, for the selected row and with the cursor on it. */
 void app_show(App *app, PaneId pane);
+/* Opens the host's calls during some idle time of the view's rank; false if it has none. */
+bool app_show_gap(App *app, Span gap);
 void app_show_tab(App *app, PaneId pane);
 void app_back(App *app);
 void app_show_evidence(App *app, size_t straggler);
@@ -103,10 +107,20 @@ bool app_take_key(App *app, int code);
 /* Whether it goes ahead of the keys that wait. */
 bool app_is_urgent(const App *app, int code);
 
+/* palette.c */
+void app_ask_where(App *app);
+
+/* findings_strip.c: the findings below the rows of a pane that shows them. */
+void strip_draw(const App *app, Rect *area);
+/* False if the action is not for the strip. */
+bool strip_act(App *app, Action action);
+
 /* screen.c */
 void app_draw(App *app);
 /* The key of the tab at a position of the tab bar, or NULL. */
-const Key *tab_at(int x);
+const Key *tab_at(const App *app, int x);
+/* The tab that the view on screen was reached from. */
+const Key *lit_tab(const App *app);
 
 /* export.c */
 void app_export(App *app);

@@ -28,11 +28,11 @@ static const struct {
     [STYLE_HIGH] = {196, COLOR_RED, A_BOLD, A_NORMAL},
     [STYLE_COMPUTE] = {32, COLOR_CYAN, A_NORMAL, A_NORMAL},
     [STYLE_TRANSFER] = {134, COLOR_MAGENTA, A_NORMAL, A_NORMAL},
-    [STYLE_WAIT] = {172, COLOR_YELLOW, A_NORMAL, A_NORMAL},
+    [STYLE_WAIT] = {214, COLOR_YELLOW, A_NORMAL, A_NORMAL},
     [STYLE_HOST] = {35, COLOR_GREEN, A_NORMAL, A_NORMAL},
     [STYLE_HEAT] = {67, COLOR_BLUE, A_NORMAL, A_NORMAL},
     {37, COLOR_CYAN, A_NORMAL, A_NORMAL},
-    {142, COLOR_GREEN, A_NORMAL, A_NORMAL},
+    {178, COLOR_GREEN, A_NORMAL, A_NORMAL},
     {208, COLOR_YELLOW, A_NORMAL, A_NORMAL},
     {196, COLOR_RED, A_NORMAL, A_BOLD},
 };
@@ -67,15 +67,17 @@ const char *glyph(Glyph which)
 {
     static const char *const glyphs[][2] = {
         [GLYPH_COMPUTE] = {"█", "#"},     [GLYPH_TRANSFER] = {"▓", "="},
-        [GLYPH_WAIT] = {"░", "~"},        [GLYPH_IDLE] = {"·", "."},
+        [GLYPH_WAIT] = {"▒", "~"},        [GLYPH_IDLE] = {"·", "."},
         [GLYPH_POINTER] = {"▸", ">"},     [GLYPH_UP] = {"▲", "^"},
         [GLYPH_DOWN] = {"▼", "v"},        [GLYPH_RULE] = {"─", "-"},
         [GLYPH_DOUBLE_RULE] = {"═", "="}, [GLYPH_BACK_POINTER] = {"◂", "<"},
         [GLYPH_CRUMB] = {"›", ">"},       [GLYPH_DOT] = {"·", "|"},
         [GLYPH_ELLIPSIS] = {"…", "~"},    [GLYPH_TICK] = {"┴", "+"},
-        [GLYPH_FINE] = {"✓", "+"},        [GLYPH_HEAT] = {"·", "."},
-        [GLYPH_HEAT + 1] = {"░", ":"},    [GLYPH_HEAT + 2] = {"▒", "+"},
-        [GLYPH_HEAT + 3] = {"▓", "*"},    [GLYPH_HEAT + 4] = {"█", "#"}};
+        [GLYPH_FINE] = {"✓", "+"},        [GLYPH_LOST] = {"░", "!"},
+        [GLYPH_EDGE] = {"▊", "|"},        [GLYPH_CURVE] = {"━", "*"},
+        [GLYPH_AXIS] = {"│", "|"},        [GLYPH_HEAT] = {"▁", "."},
+        [GLYPH_HEAT + 1] = {"▂", ":"},    [GLYPH_HEAT + 2] = {"▄", "+"},
+        [GLYPH_HEAT + 3] = {"▆", "*"},    [GLYPH_HEAT + 4] = {"█", "#"}};
     return glyphs[which][ascii];
 }
 
@@ -125,6 +127,19 @@ int draw_text(int y, int x, int width, int style, const char *text)
     return draw_safe(y, x, width, style, safe.bytes);
 }
 
+int draw_end(int y, int x, int width, int style, const char *text)
+{
+    int excess = make_safe(text) - width;
+    if (excess <= 0 || width < 2)
+        return draw_safe(y, x, width, style, safe.bytes);
+    int skipped = 0;
+    size_t length = safe_prefix(safe.bytes, excess + 1, &skipped);
+    if (skipped <= excess) /* the cut falls inside a wide character */
+        length = safe_prefix(safe.bytes, excess + 2, &skipped);
+    return draw_safe(y, x, 1, style, glyph(GLYPH_ELLIPSIS)) +
+           draw_safe(y, x + 1, width - 1, style, safe.bytes + length);
+}
+
 void draw_right(int y, int x, int width, int style, const char *text)
 {
     int padding = (int)max64(0, width - make_safe(text));
@@ -156,6 +171,15 @@ int draw_wrapped(Rect area, int style, const char *text)
     return lines;
 }
 
+void draw_paragraph(Rect *area, int max, int indent, int style, const char *text)
+{
+    Rect room = {.y = area->y,
+                 .x = area->x + indent,
+                 .height = (int)min64(max, area->height),
+                 .width = area->width - indent - 1};
+    take_top(area, draw_wrapped(room, style, text));
+}
+
 void draw_rule(Rect area, const char *title)
 {
     if (!area.height)
@@ -178,6 +202,28 @@ void draw_bar(int y, int x, int width, int style, double share)
         draw_text(y, x + length / 8, 1, style, ascii ? "|" : eighths[length % 8]);
 }
 
+void draw_swing(int y, int x, int width, double share)
+{
+    int half = (width - 1) / 2;
+    int left = share < 0 ? (int)clamp64(rounded(-share * half), 1, half) : 0;
+    draw_fill(y, x + half - left, left, STYLE_COMPUTE, glyph(GLYPH_COMPUTE));
+    draw_text(y, x + half, width > 0, STYLE_DIM, glyph(GLYPH_AXIS));
+    draw_bar(y, x + half + 1, half, STYLE_HIGH, share);
+}
+
+void draw_sparks(int y, int x, int count, const float *levels)
+{
+    for (int i = 0; i < count; i++) {
+        if (isnan(levels[i]))
+            draw_text(y, x + i, 1, STYLE_DIM, "?");
+        else
+            draw_text(y, x + i, 1,
+                      STYLE_HEAT +
+                          (int)clamp64((int64_t)(levels[i] * HEAT_LEVELS), 0, HEAT_LEVELS - 1),
+                      glyph_level(fmax(0.01, levels[i])));
+    }
+}
+
 static const Style part_styles[] = {STYLE_COMPUTE, STYLE_TRANSFER, STYLE_WAIT, STYLE_DIM};
 
 void draw_stack(int y, int x, int width, const Breakdown *time, int64_t full)
@@ -190,7 +236,9 @@ void draw_stack(int y, int x, int width, const Breakdown *time, int64_t full)
                       max64(busy + max64(0, figure[METRIC_FREE]), figure[METRIC_STEP])};
     int from = 0;
     for (Glyph part = GLYPH_COMPUTE; part <= GLYPH_IDLE; part++) {
-        int to = (int)clamp64(rounded(ratio_of(ends[part], full) * width), from, width);
+        /* Each part is rounded alone, so that equal times get equal lengths. */
+        int64_t length = ends[part] - (part ? ends[part - 1] : 0);
+        int to = (int)clamp64(from + rounded(ratio_of(length, full) * (width - 1)), from, width);
         draw_fill(y, x + from, to - from, (int)part_styles[part], glyph(part));
         from = to;
     }

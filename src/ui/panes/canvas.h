@@ -49,6 +49,10 @@ typedef enum {
     GLYPH_ELLIPSIS,
     GLYPH_TICK,
     GLYPH_FINE,
+    GLYPH_LOST,
+    GLYPH_EDGE, /* a full cell that leaves a thin gap at its right */
+    GLYPH_AXIS,
+    GLYPH_CURVE,
     GLYPH_HEAT, /* and the HEAT_LEVELS - 1 after it */
 } Glyph;
 
@@ -65,13 +69,21 @@ int text_width(const char *text);
 /* Draws at most `width` cells, ending in an ellipsis if the text is longer. Returns the cells used.
  */
 int draw_text(int y, int x, int width, int style, const char *text);
+/* The same, but a longer text loses its start. */
+int draw_end(int y, int x, int width, int style, const char *text);
 void draw_right(int y, int x, int width, int style, const char *text);
 void draw_fill(int y, int x, int width, int style, const char *glyph);
 /* Wraps at spaces and newlines. Returns the lines used; with a negative `y` it only counts them. */
 int draw_wrapped(Rect area, int style, const char *text);
+/* Takes the lines that the text needs off the top of the area, at most `max`. */
+void draw_paragraph(Rect *area, int max, int indent, int style, const char *text);
 /* A rule across the area's first line, with a title. */
 void draw_rule(Rect area, const char *title);
 void draw_bar(int y, int x, int width, int style, double share);
+/* From the middle: warm to the right for a share above 0, and cool to the left. */
+void draw_swing(int y, int x, int width, double share);
+/* A cell for each level, from 0 to 1; the higher, the warmer. */
+void draw_sparks(int y, int x, int count, const float *levels);
 /* Compute, exposed transfer, exposed wait and idle time; `full` nanoseconds fill the width. */
 void draw_stack(int y, int x, int width, const Breakdown *time, int64_t full);
 void draw_stack_legend(int y, int x, int width);

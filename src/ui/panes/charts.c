@@ -1,5 +1,6 @@
 /* Memory and the clock as charts over time. */
 #include "ui/panes/app.h"
+#include "ui/panes/list.h"
 #include "ui/panes/pane_list.h"
 
 #include <stdio.h>
@@ -10,9 +11,11 @@ enum { BUCKETS = 2048, AXIS_WIDTH = 10 };
 typedef struct {
     Span span;
     int64_t top;
-    int64_t area[BUCKETS], line[BUCKETS]; /* the filled series, and the one above it */
+    int64_t area[BUCKETS], line[BUCKETS]; /* the main series, and the one above it */
     size_t filled;
     int64_t last_area, last_line;
+    int64_t marks[2];  /* lines across it: the limit and the peers; UNKNOWN for none */
+    View *holders;     /* of the memory at the peak */
     bool keeps_lowest; /* of a bucket's values; else the highest */
 } Chart;
 
@@ -25,7 +28,7 @@ static Chart *chart_new(View *view)
         (Span){trace->steps.items->start,
                max64(VEC_LAST(trace->steps).end, VEC_LAST(rank->digest->steps).device_end)};
     chart->span.end = max64(chart->span.end, chart->span.start + 1);
-    chart->last_area = chart->last_line = UNKNOWN;
+    chart->last_area = chart->last_line = chart->marks[0] = chart->marks[1] = UNKNOWN;
     return chart;
 }
 
@@ -49,6 +52,13 @@ static void chart_add(Chart *chart, int64_t time, int64_t area, int64_t line)
     }
 }
 
+static int line_of(const Chart *chart, Rect plot, int64_t value)
+{
+    return plot.y + plot.height - 1 -
+           (int)clamp64(rounded(ratio_of(value, max64(1, chart->top)) * (plot.height - 1)), 0,
+                        plot.height - 1);
+}
+
 static void draw_column(const Chart *chart, Rect plot, int x)
 {
     int64_t area = UNKNOWN;
@@ -59,33 +69,65 @@ static void draw_column(const Chart *chart, Rect plot, int x)
                                                      : max64(area, chart->area[i]);
         line = max64(line, chart->line[i]);
     }
-    for (int row = 0; row < plot.height; row++) {
-        double filled = ratio_of(area, chart->top) * plot.height - row;
-        int y = plot.y + plot.height - 1 - row;
-        bool under_line = ratio_of(line, chart->top) * plot.height - row >= 0.5;
-        if (filled > 0 && !under_line)
-            draw_text(y, plot.x + x, 1, STYLE_COMPUTE, glyph_level(filled));
-        else if (filled >= 0.5) /* a part of a cell would leave a hole between the two series */
-            draw_text(y, plot.x + x, 1, STYLE_COMPUTE, glyph_level(line > area ? 1 : filled));
-        else if (under_line)
-            draw_text(y, plot.x + x, 1, STYLE_WAIT, glyph(GLYPH_WAIT));
+    if (is_known(line))
+        draw_text(line_of(chart, plot, line), plot.x + x, 1, STYLE_WAIT, glyph(GLYPH_RULE));
+    if (is_known(area))
+        draw_text(line_of(chart, plot, area), plot.x + x, 1, STYLE_COMPUTE, glyph(GLYPH_CURVE));
+}
+
+typedef struct {
+    Label (*label)(int64_t);
+    int64_t unit; /* ticks are 1, 2 or 5 times this, times a power of ten */
+    const char *marks[2];
+} Axis;
+
+static void draw_scale(const Chart *chart, Rect plot, const Axis *axis)
+{
+    int64_t tick = axis->unit;
+    for (int i = 0; tick * max64(1, plot.height / 2) < chart->top; i++)
+        tick = i % 3 == 1 ? tick * 5 / 2 : tick * 2;
+    for (int64_t value = 0; value <= chart->top; value += tick)
+        draw_right(line_of(chart, plot, value), 0, AXIS_WIDTH - 1, STYLE_DIM,
+                   axis->label(value).text);
+    for (size_t i = 0; i < COUNT_OF(chart->marks); i++)
+        if (is_known(chart->marks[i]))
+            draw_fill(line_of(chart, plot, chart->marks[i]), plot.x, plot.width,
+                      i ? STYLE_DIM : STYLE_HIGH, glyph(i ? GLYPH_IDLE : GLYPH_DOUBLE_RULE));
+}
+
+static void draw_legend(const Chart *chart, Rect line, const char *const series[2],
+                        const Axis *axis)
+{
+    static const struct {
+        Style style;
+        Glyph glyph;
+    } looks[] = {{STYLE_COMPUTE, GLYPH_CURVE},
+                 {STYLE_WAIT, GLYPH_RULE},
+                 {STYLE_HIGH, GLYPH_DOUBLE_RULE},
+                 {STYLE_DIM, GLYPH_IDLE}};
+    int x = 1;
+    for (size_t i = 0; i < COUNT_OF(looks); i++) {
+        if (i < 2 ? !series[i] : !is_known(chart->marks[i - 2]))
+            continue;
+        x += draw_text(line.y, x, 1, (int)looks[i].style, glyph(looks[i].glyph));
+        x += draw_text(line.y, x, line.width - x, STYLE_PLAIN,
+                       str_text(i < 2 ? intern_format(" %s  ", series[i])
+                                      : intern_format(" %s %s  ", axis->marks[i - 2],
+                                                      axis->label(chart->marks[i - 2]).text)));
     }
 }
 
-static void draw_chart(const View *view, Rect *area, Label (*label_of)(int64_t))
+static void draw_chart(const View *view, Rect *area, const char *const series[2], const Axis *axis)
 {
     const Chart *chart = view->state;
-    int64_t height = area->height - min64((int64_t)view->table->count + 2, area->height / 3) - 1;
+    int64_t height = area->height - min64((int64_t)view->table->count + 1, area->height / 3) - 2;
     if (height < 2 || area->width < 2 * AXIS_WIDTH)
         return;
-    Rect plot = take_top(area, (int)min64(height, 24));
+    draw_legend(chart, take_top(area, 1), series, axis);
+    Rect plot = take_top(area, (int)min64(height, 16));
     plot = (Rect){
         .y = plot.y, .x = AXIS_WIDTH, .height = plot.height, .width = plot.width - AXIS_WIDTH - 1};
-    for (int row = 0; row < plot.height; row += (int)max64(2, plot.height / 4))
-        draw_right(
-            plot.y + row, 0, AXIS_WIDTH - 1, STYLE_DIM,
-            label_of(chart->top / plot.height * (plot.height - row) + chart->top % plot.height)
-                .text);
+    draw_scale(chart, plot, axis);
     for (int x = 0; x < plot.width; x++)
         draw_column(chart, plot, x);
     int y = take_top(area, 1).y;
@@ -103,37 +145,66 @@ static void draw_chart(const View *view, Rect *area, Label (*label_of)(int64_t))
     }
 }
 
+/* The median of the peaks of the other ranks of its stage. */
+static int64_t peak_of_peers(const View *view)
+{
+    const Job *job = view_job(view);
+    uint32_t own = view->spec.scope.rank;
+    VEC(int64_t) peaks = {0};
+    VEC_EACH (peer, job->stages[job->ranks.items[own].stage])
+        if (*peer != own && is_known(rank_peak_memory(job, (RankStepRef){*peer, NONE})))
+            VEC_PUSH(peaks, rank_peak_memory(job, (RankStepRef){*peer, NONE}));
+    int64_t middle = peaks.count ? median(peaks.items, peaks.count) : UNKNOWN;
+    VEC_FREE(peaks);
+    return middle;
+}
+
 static bool prepare_memory(View *view, Progress *progress, Error *error)
 {
-    (void)progress, (void)error;
+    static const Pane holders_pane = {.table = &memory_peak_table};
     Chart *chart = chart_new(view);
     VEC_EACH (sample, view->table->trace->memory)
         chart_add(chart, sample->time, sample->allocated, sample->reserved);
     chart_add(chart, chart->span.end, 0, 0);
-    return true;
+    chart->marks[0] = rank_memory_capacity(table_rank(view->table, view->spec.scope.rank));
+    chart->marks[1] = view->had_findings ? peak_of_peers(view) : UNKNOWN;
+    /* With no capacity, room at the top keeps the chart from looking full. */
+    chart->top = max64(max64(chart->top, chart->marks[1]) / 4 * (is_known(chart->marks[0]) ? 4 : 5),
+                       chart->marks[0]);
+    ViewSpec spec = view_spec(&holders_pane, view->spec.scope);
+    chart->holders =
+        view_build(view->workspace, view->panes, view_job(view), &spec, progress, error);
+    if (chart->holders)
+        chart->holders->is_inset = true;
+    return chart->holders;
+}
+
+static void release_memory(View *view)
+{
+    view_free(((Chart *)view->state)->holders);
 }
 
 static void draw_memory(View *view, Rect *area)
 {
-    int y = take_top(area, area->height > 8).y;
-    int x = AXIS_WIDTH + draw_text(y, AXIS_WIDTH, 1, STYLE_COMPUTE, glyph(GLYPH_COMPUTE));
-    x += draw_text(y, x, area->width, STYLE_PLAIN, " allocated  ");
-    x += draw_text(y, x, 1, STYLE_WAIT, glyph(GLYPH_WAIT));
-    draw_text(y, x, area->width, STYLE_PLAIN, " reserved");
-    draw_chart(view, area, bytes_text);
-}
-
-static void open_peak(App *app, View *view)
-{
-    (void)view;
-    app_show(app, PANE_MEMORY_PEAK);
+    const Chart *chart = view->state;
+    Rect below = take_bottom(
+        area, chart->holders->rows.count && area->height > 15
+                  ? (int)min64((int64_t)chart->holders->rows.count + 2, area->height / 3)
+                  : 0);
+    draw_rule(take_top(&below, 1), str_text(chart->holders->table->note));
+    if (below.height)
+        list_draw(chart->holders, below);
+    draw_chart(
+        view, area, (const char *const[]){"allocated", "reserved"},
+        &(Axis){bytes_text, chart->top >> 32 ? 1 << 30 : 1 << 20, {"capacity", "peak of peers"}});
 }
 
 const Pane memory_pane = {.id = PANE_MEMORY,
                           .table = &memory_table,
+                          .totals = &memory_peak_table,
                           .prepare = prepare_memory,
-                          .draw_top = draw_memory,
-                          .open = open_peak};
+                          .release = release_memory,
+                          .draw_top = draw_memory};
 
 static bool prepare_clock(View *view, Progress *progress, Error *error)
 {
@@ -146,6 +217,7 @@ static bool prepare_clock(View *view, Progress *progress, Error *error)
     VEC_EACH (sample, view->table->trace->frequency)
         chart_add(chart, sample->time, sample->megahertz, UNKNOWN);
     chart_add(chart, chart->span.end, 0, 0);
+    chart->marks[1] = view_job(view)->usual_megahertz ? view_job(view)->usual_megahertz : UNKNOWN;
     return true;
 }
 
@@ -158,7 +230,8 @@ static Label megahertz_text(int64_t megahertz)
 
 static void draw_clock(View *view, Rect *area)
 {
-    draw_chart(view, area, megahertz_text);
+    draw_chart(view, area, (const char *const[]){"this rank", NULL},
+               &(Axis){megahertz_text, 100, {NULL, "usual in this job"}});
 }
 
 const Pane clock_pane = {

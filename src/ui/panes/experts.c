@@ -84,7 +84,7 @@ static void draw_loads(View *view, Rect *area)
     Rect legend = take_top(area, 1);
     Rect footer = take_bottom(area, 1);
     grid_free(&map->grid);
-    map->grid = grid_fit(*area, LABEL_WIDTH, map->rank_count, map->layers, 1);
+    map->grid = grid_fit(*area, LABEL_WIDTH, map->rank_count, map->layers);
     double hottest = 1.1; /* at least, so that noise does not glow */
     for (uint32_t i = 0; i < view->rows.count; i++) {
         const ExpertLoad *load = load_at(view, i);

@@ -23,14 +23,15 @@ static Panes panes = {
     [PANE_LINKS] = &links_pane,
     [PANE_HOSTS] = &hosts_pane,
     [PANE_PATH] = &path_pane,
-    [PANE_PATH_TOTALS] = &path_totals_pane,
+    [PANE_PATH_RANKS] = &path_ranks_pane,
     [PANE_GAPS] = &gaps_pane,
-    [PANE_GAP_CAUSES] = &gap_causes_pane,
+    [PANE_FLAME] = &flame_pane,
     [PANE_COMPARE] = &compare_pane,
     [PANE_HOST_CALLS] = &host_calls_pane,
     [PANE_MODULES] = &modules_pane,
     [PANE_MEMORY] = &memory_pane,
-    [PANE_MEMORY_PEAK] = &memory_peak_pane,
+    [PANE_COMMUNICATORS] = &communicators_pane,
+    [PANE_TREE] = &tree_pane,
     [PANE_CLOCK] = &clock_pane,
     [PANE_STRAGGLERS] = &stragglers_pane,
     [PANE_FINDINGS] = &findings_pane,
@@ -46,7 +47,8 @@ static Panes panes = {
 
 const TableDef *explorer_rows_of(const TableDef *table)
 {
-    return pane_of(&panes, table)->list;
+    const Pane *pane = pane_of(&panes, table);
+    return pane->list ? pane->list : pane->table;
 }
 
 /* False if the command line asks for something that the capture lacks. */
@@ -57,8 +59,12 @@ static bool meet_request(App *app)
     app->request = NULL;
     if (!request_scope(request, app->workspace, &scope, &app->work.error))
         return false;
-    bool is_workbench = job_is_one_device(app->workspace->job) && !request->sort &&
-                        !*request->filter && !request->row;
+    bool is_plain = !request->table && !request->sort && !*request->filter && !request->row;
+    bool is_workbench = is_plain && job_is_one_device(app->workspace->job);
+    if (is_plain && !is_workbench)
+        return true;
+    if (!request->has_figure)
+        scope.figure = telling_metric(app->workspace);
     const Pane *pane = pane_of(app->panes, request->table ? request->table
                                            : is_workbench ? &kernels_table
                                                           : &ranks_table);
@@ -166,6 +172,7 @@ ExploreStatus explore(Workspace *workspace, const Request *request, TerminalOpti
                  .panes = &panes,
                  .name = workspace_name(workspace),
                  .request = request,
+                 .shows_details = request->with_details,
                  .work.app = app,
                  .advisor.app = app};
     app_start_loading(app);

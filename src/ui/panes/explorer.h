@@ -11,7 +11,7 @@ typedef enum { EXPLORE_DONE, EXPLORE_CANCELLED, EXPLORE_FAILED, EXPLORE_NO_TERMI
  * nothing to read, it returns at once with no job. `*signal` is the one that ended it, or 0. */
 ExploreStatus explore(Workspace *workspace, const Request *request, TerminalOptions options,
                       int *signal, Error *error);
-/* The table whose rows a table's pane lists, if that is another; else NULL. */
+/* The table whose rows are listed by the pane that shows a table. */
 const TableDef *explorer_rows_of(const TableDef *table);
 
 #endif

@@ -1,10 +1,10 @@
 /* Taking a view out of the explorer as a file. */
 #include "model/read/guard.h"
 #include "ui/output/chrome_trace.h"
-#include "ui/output/writer.h"
+#include "ui/output/report.h"
 #include "ui/panes/app.h"
 
-#define EXTENSIONS ".csv .json .txt .trace.json"
+#define EXTENSIONS ".csv .json .txt .trace.json, or the report as .md .html"
 
 static bool has_extension(const char *path, const char *extension)
 {
@@ -14,8 +14,11 @@ static bool has_extension(const char *path, const char *extension)
 
 static bool format_of(const char *path, Format *format)
 {
-    static const char *const extensions[] = {
-        [FORMAT_TEXT] = ".txt", [FORMAT_CSV] = ".csv", [FORMAT_JSON] = ".json"};
+    static const char *const extensions[] = {[FORMAT_TEXT] = ".txt",
+                                             [FORMAT_CSV] = ".csv",
+                                             [FORMAT_JSON] = ".json",
+                                             [FORMAT_MARKDOWN] = ".md",
+                                             [FORMAT_HTML] = ".html"};
     for (*format = 0; *format < COUNT_OF(extensions); ++*format)
         if (has_extension(path, extensions[*format]))
             return true;
@@ -64,6 +67,8 @@ static bool run_export(Task *task)
     bool ok = true;
     if (has_extension(app->export.path, ".trace.json"))
         ok = write_trace(app, file.out, task);
+    else if (app->export.format > FORMAT_JSON)
+        write_report(app->workspace, app->export.format, 0, file.out);
     else
         write_rows(app, file.out, &task->progress);
     if (ok && !is_cancelled(&task->progress))
@@ -124,10 +129,14 @@ static void accept_path(App *app, const char *path)
     if (!*path)
         return;
     app->export.path = str_text(intern_format("%s%s", home ? home : "", path + !!home));
-    if (format_of(path, &app->export.format))
-        task_start(&app->work, "Checking", check_target, finish_check);
-    else
+    if (!format_of(path, &app->export.format))
         app_say(app, "Nothing was written. End the name with one of " EXTENSIONS);
+    else if (app->export.format > FORMAT_JSON && !app->workspace->findings)
+        app_say(
+            app,
+            "Nothing was written. The report needs the findings, and the rules are still running.");
+    else
+        task_start(&app->work, "Checking", check_target, finish_check);
 }
 
 static bool is_working_in_capture(const Workspace *workspace)
@@ -145,8 +154,9 @@ static bool is_working_in_capture(const Workspace *workspace)
 
 void app_export(App *app)
 {
-    app->prompt =
-        (Prompt){.label = "Export to (" EXTENSIONS ")", .accept = accept_path, .replaceable = true};
+    app->prompt = (Prompt){.label = "Export to (.csv .json .txt .trace.json .md .html)",
+                           .accept = accept_path,
+                           .replaceable = true};
     snprintf(app->prompt.text, sizeof app->prompt.text, "%srankscope-%s.csv",
              is_working_in_capture(app->workspace) ? "~/" : "", app_view(app)->table->def->name);
 }

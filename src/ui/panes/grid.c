@@ -11,7 +11,7 @@ static int divide_up(int64_t count, int64_t by)
     return (int)((max64(1, count) - 1) / max64(1, by) + 1);
 }
 
-Grid grid_fit(Rect area, int label_width, size_t rows, size_t columns, int tallest_cell)
+Grid grid_fit(Rect area, int label_width, size_t rows, size_t columns)
 {
     Grid grid = {.area = {area.y, area.x + label_width, area.height,
                           (int)max64(1, area.width - label_width - 1)}};
@@ -25,8 +25,12 @@ Grid grid_fit(Rect area, int label_width, size_t rows, size_t columns, int talle
     grid.columns = divide_up((int64_t)columns, grid.column_fold);
     int bands = divide_up(grid.columns, grid.area.width);
     grid.band_columns = divide_up(grid.columns, bands);
+    /* Bands start at round numbers, where there is room. */
+    for (int round = 2;
+         bands > 1 && round <= 64 && divide_up(grid.band_columns, round) * round <= grid.area.width;
+         round *= 2)
+        grid.band_columns = divide_up(grid.band_columns, round) * round;
     grid.cell_width = (int)clamp64(grid.area.width / grid.band_columns, 1, WIDEST_CELL);
-    grid.cell_height = (int)clamp64((area.height / bands - 1) / grid.rows, 1, tallest_cell);
     grid.cells = NEW(GridCell, (size_t)grid.rows * (size_t)grid.columns);
     for (int i = 0; i < grid.rows * grid.columns; i++)
         grid.cells[i] = (GridCell){NAN, NONE};
@@ -73,23 +77,53 @@ static void draw_cell(const Grid *grid, const GridLook *look, int row, int colum
 {
     const GridCell *cell = grid_cell(grid, row, column);
     int width = grid->cell_width - (grid->cell_width > 2);
-    int height = grid->cell_height;
     double share = (cell->heat - look->coolest) / (look->hottest - look->coolest);
     int level = share > 0 ? (int)fmin(HEAT_LEVELS - 1, share * HEAT_LEVELS) : 0;
-    for (int line = 0; cell->entry != NONE && line < height; line++)
-        draw_fill(y + line, x, width, isnan(cell->heat) ? STYLE_DIM : STYLE_HEAT + level,
-                  isnan(cell->heat) ? "?" : glyph((Glyph)(GLYPH_HEAT + level)));
     bool selected = row == look->cursor_row && column == look->cursor_column;
-    if (cell->entry != NONE && width >= look->label_width) {
-        int style = selected ? STYLE_SELECTED : (STYLE_HEAT + level) | (level ? STYLE_INVERSE : 0);
-        draw_fill(y + height - 1, x, width, style, " ");
-        draw_right(y + height - 1, x, width, style,
-                   look->entry_label(look->context, cell->entry).text);
-    } else if (selected) {
-        draw_text(y + height - 1, x, 1,
-                  level ? (STYLE_HEAT + level) | STYLE_INVERSE : STYLE_SELECTED,
-                  glyph(GLYPH_POINTER));
+    if (cell->entry == NONE)
+        return;
+    if (width >= look->label_width) {
+        int style = selected && !level ? STYLE_SELECTED
+                                       : (STYLE_HEAT + level) | (level ? STYLE_INVERSE : 0);
+        draw_fill(y, x, width, style, " ");
+        draw_right(y, x, width, style, look->entry_label(look->context, cell->entry).text);
+    } else { /* an inverse cell would look as cool as it is hot, so only a cool one shows the cursor
+              */
+        draw_fill(y, x, width,
+                  isnan(cell->heat)    ? STYLE_DIM
+                  : selected && !level ? STYLE_BOLD
+                                       : STYLE_HEAT + level,
+                  isnan(cell->heat)
+                      ? "?"
+                      : glyph(selected && !level ? GLYPH_POINTER : (Glyph)(GLYPH_HEAT + level)));
     }
+}
+
+/* A label that repeats the last one is left out, and so is one under the cursor's mark. */
+static void draw_column_labels(const Grid *grid, const GridLook *look, int first, int count, int y)
+{
+    bool has_figures = grid->cell_width > look->label_width; /* they stand at the right */
+    int mark = look->cursor_column < first || look->cursor_column >= first + count
+                   ? -2
+                   : (look->cursor_column - first) * grid->cell_width;
+    Label last = {""};
+    for (int i = 0, stride = 1; i < count; i += stride) {
+        Label label =
+            look->column_label(look->context, (size_t)(first + i) * (size_t)grid->column_fold);
+        int width = text_width(label.text);
+        while (stride * grid->cell_width <= width + (has_figures ? 0 : 3))
+            stride *= 2;
+        int x =
+            i * grid->cell_width + (has_figures ? (int)max64(0, grid->cell_width - 1 - width) : 0);
+        bool is_marked = mark == i * grid->cell_width && has_figures;
+        if (x + width <= grid->area.width && strcmp(label.text, last.text) != 0 &&
+            (has_figures || mark < x || mark >= x + width)) {
+            draw_text(y, grid->area.x + x, width, is_marked ? STYLE_BRAND : STYLE_DIM, label.text);
+            last = label;
+        }
+    }
+    if (mark >= 0 && !has_figures)
+        draw_text(y, grid->area.x + mark, 1, STYLE_ACCENT, glyph(GLYPH_DOWN));
 }
 
 int grid_draw(const Grid *grid, const GridLook *look)
@@ -98,22 +132,13 @@ int grid_draw(const Grid *grid, const GridLook *look)
     int bottom = y + grid->area.height;
     for (int first = 0; first < grid->columns && y < bottom; first += grid->band_columns) {
         int count = (int)min64(grid->band_columns, grid->columns - first);
-        for (int i = 0, stride = 1; i < count; i += stride) {
-            Label label =
-                look->column_label(look->context, (size_t)(first + i) * (size_t)grid->column_fold);
-            while (stride * grid->cell_width <= text_width(label.text))
-                stride *= 2;
-            int x = i * grid->cell_width;
-            if (grid->cell_width >
-                look->label_width) /* above the figures, which stand at the right */
-                x += (int)max64(0, grid->cell_width - 1 - text_width(label.text));
-            if (x + text_width(label.text) <= grid->area.width)
-                draw_text(y, grid->area.x + x, grid->area.width, STYLE_DIM, label.text);
-        }
-        y++;
-        for (int row = 0; row < grid->rows && y < bottom; row++, y += grid->cell_height) {
-            draw_right(y, 0, grid->area.x - 1, STYLE_DIM,
+        draw_column_labels(grid, look, first, count, y++);
+        for (int row = 0; row < grid->rows && y < bottom; row++, y++) {
+            bool is_marked = row == look->cursor_row && look->cursor_column >= first &&
+                             look->cursor_column < first + count;
+            draw_right(y, 0, grid->area.x - 1, is_marked ? STYLE_ACCENT : STYLE_DIM,
                        look->row_label(look->context, (size_t)row * (size_t)grid->row_fold).text);
+            draw_text(y, grid->area.x - 1, is_marked, STYLE_ACCENT, glyph(GLYPH_POINTER));
             for (int i = 0; i < count; i++)
                 draw_cell(grid, look, row, first + i, y, grid->area.x + i * grid->cell_width);
         }

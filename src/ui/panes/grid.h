@@ -16,12 +16,12 @@ typedef struct {
     int row_fold, column_fold; /* entries per cell */
     int rows, columns;         /* of cells, before wrapping */
     int band_columns;          /* a wide matrix wraps into bands of this many */
-    int cell_width, cell_height;
+    int cell_width;
     GridCell *cells;
 } Grid;
 
 /* Labels take `label_width` cells on the left, and one line above each band. */
-Grid grid_fit(Rect area, int label_width, size_t rows, size_t columns, int tallest_cell);
+Grid grid_fit(Rect area, int label_width, size_t rows, size_t columns);
 void grid_put(Grid *grid, size_t row, size_t column, double heat, uint32_t entry);
 void grid_free(Grid *grid);
 /* Moves a view's cursor from a place in the matrix to the next cell that is not empty. Entries must

@@ -3,10 +3,11 @@
 #include "ui/panes/grid.h"
 #include "ui/panes/pane_list.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 
-enum { LABEL_WIDTH = 9, VALUE_WIDTH = 7 };
+enum { LABEL_WIDTH = 11, VALUE_WIDTH = 7 };
 
 typedef struct {
     size_t row, column;
@@ -14,7 +15,12 @@ typedef struct {
 
 /* The cursor is a row of the table, so it keeps its rank when the layout or the folding changes. */
 typedef struct {
-    Grid grid; /* as last drawn */
+    Grid grid;          /* as last drawn */
+    Rect filled_for;    /* the area, */
+    size_t rows_filled; /* the number of rows, */
+    bool had_findings;  /* and whether the memory peaks had come */
+    double coolest, hottest;
+    bool knows_devices; /* the ranks of each host have distinct device numbers */
     size_t rows, columns;
     uint32_t *column_ranks; /* a rank in each column, for its label */
     Position positions[];   /* per rank; `row` is unused when rows are steps */
@@ -27,6 +33,15 @@ static void release_heat(View *view)
     free(heat->column_ranks);
 }
 
+/* Heat is what is worse, so it is a figure's negative where more is better. */
+static double heat_sign(const View *view)
+{
+    Figure figure = view->spec.scope.figure;
+    return figure == FIGURE_TFLOPS || figure == FIGURE_UTILISATION || figure == METRIC_OVERLAPPED
+               ? -1
+               : 1;
+}
+
 /* NAN if it is unknown. */
 static double heat_of(const View *view, uint32_t entry)
 {
@@ -35,12 +50,14 @@ static double heat_of(const View *view, uint32_t entry)
     Value value = figure_value(
         view_job(view),
         (RankStepRef){place.rank, view->spec.layout == LAYOUT_STEPS ? place.step : NONE}, figure);
-    return type_is(figure_column(figure)->type, HOLDS_REAL) ? value.real
-                                                            : ratio_of(value.number, 1);
+    return heat_sign(view) * (type_is(figure_column(figure)->type, HOLDS_REAL)
+                                  ? value.real
+                                  : ratio_of(value.number, 1));
 }
 
 static Label heat_text(const View *view, double heat)
 {
+    heat = fabs(heat);
     switch (figure_column(view->spec.scope.figure)->type) {
     case TYPE_REAL: return real_text(heat);
     case TYPE_RATIO: return percent_text(heat);
@@ -49,11 +66,30 @@ static Label heat_text(const View *view, double heat)
     }
 }
 
+static bool has_distinct_devices(const Job *job)
+{
+    VEC_EACH (host, job->hosts) {
+        uint64_t seen = 0;
+        VEC_EACH (rank, host->ranks) {
+            int32_t device = job_digest(job, *rank)->identity.device;
+            if (device < 0 || device >= 64 || seen >> device & 1)
+                return false;
+            seen |= UINT64_C(1) << device;
+        }
+    }
+    return true;
+}
+
 static bool lay_out_ranks(View *view, Progress *progress, Error *error)
 {
     (void)progress, (void)error;
     const Job *job = view_job(view);
     Heat *heat = view->state = xcalloc(1, sizeof *heat + job->ranks.count * sizeof(Position));
+    if (view->spec.layout < 0)
+        view->spec.layout = job->ranks.count > MOST_RANKS_LISTED && job->hosts.count > 1
+                                ? LAYOUT_HOSTS
+                                : LAYOUT_STEPS;
+    heat->knows_devices = has_distinct_devices(job);
     size_t *counts = NEW(size_t, job->hosts.count + job->stage_count);
     heat->column_ranks = NEW(uint32_t, job->ranks.count);
     for (uint32_t i = 0; i < job->ranks.count; i++) {
@@ -62,7 +98,9 @@ static bool lay_out_ranks(View *view, Progress *progress, Error *error)
             continue;
         Position at = {job->step_ids.count - 1, heat->columns};
         if (view->spec.layout == LAYOUT_HOSTS)
-            at = (Position){counts[rank->host]++, rank->host};
+            at = (Position){heat->knows_devices ? (size_t)rank->digest->identity.device
+                                                : counts[rank->host]++,
+                            rank->host};
         else if (view->spec.layout == LAYOUT_STAGES)
             at = (Position){rank->stage, counts[rank->stage]++};
         heat->positions[i] = at;
@@ -72,12 +110,12 @@ static bool lay_out_ranks(View *view, Progress *progress, Error *error)
     }
     free(counts);
     /* The cursor starts on the hottest cell. */
-    int64_t hottest = UNKNOWN;
+    double hottest = -INFINITY;
+    const Column *column = table_column(&heatmap_table, "value_us");
     for (size_t row = 0; !view->spec.keeps_cursor && row < view->table->count; row++) {
-        int64_t value =
-            table_value(view->table, row, table_column(&heatmap_table, "value_us")).number;
+        double value = heat_sign(view) * ratio_of(table_value(view->table, row, column).number, 1);
         view->spec.cursor = value > hottest ? row : view->spec.cursor;
-        hottest = max64(hottest, value);
+        hottest = fmax(hottest, value);
     }
     return true;
 }
@@ -100,8 +138,10 @@ static Label heat_row_label(const void *context, size_t row)
     Label label = {"whole"};
     int64_t number =
         view->spec.layout == LAYOUT_STEPS ? view_job(view)->step_ids.items[row] : (int64_t)row;
-    static const char *const words[] = {
-        [LAYOUT_STEPS] = "step", [LAYOUT_HOSTS] = "slot", [LAYOUT_STAGES] = "stage"};
+    const char *const words[] = {[LAYOUT_STEPS] = "step",
+                                 [LAYOUT_HOSTS] =
+                                     ((const Heat *)view->state)->knows_devices ? "device" : "no.",
+                                 [LAYOUT_STAGES] = "stage"};
     if (is_known(number))
         snprintf(label.text, sizeof label.text, "%s %lld",
                  number > 999 ? "" : words[view->spec.layout], (long long)number);
@@ -115,7 +155,12 @@ static Label heat_column_label(const void *context, size_t column)
     Str host = view->table->job->hosts.items[rank->host].name;
     Label label;
     if (view->spec.layout == LAYOUT_HOSTS)
-        snprintf(label.text, sizeof label.text, "%.24s", host ? str_text(host) : "-");
+        snprintf(label.text, sizeof label.text, "%.*s",
+                 host ? (int)min64(24, isdigit((unsigned char)*str_text(host))
+                                           ? 24
+                                           : (int64_t)strcspn(str_text(host), "."))
+                      : 1,
+                 host ? str_text(host) : "-");
     else if (view->spec.layout == LAYOUT_STAGES)
         snprintf(label.text, sizeof label.text, "dp%u", rank->replica);
     else
@@ -143,40 +188,53 @@ static void draw_selection(const View *view, Rect line)
     if (view->spec.layout == LAYOUT_STEPS && is_known(step))
         text_addf(&text, ", step %lld", (long long)step);
     if (grid->row_fold * grid->column_fold > 1)
-        text_addf(&text, "; highest of %d", grid->row_fold * grid->column_fold);
+        text_addf(&text, "; the worst of %d in this cell", grid->row_fold * grid->column_fold);
     draw_text(line.y, 1, line.width - 2, STYLE_BOLD, text.bytes);
     text_free(&text);
+}
+
+static void fill_grid(const View *view, Rect area)
+{
+    Heat *heat = view->state;
+    bool has_findings = view->workspace->findings;
+    if (heat->grid.cells && !memcmp(&area, &heat->filled_for, sizeof area) &&
+        heat->rows_filled == view->rows.count && heat->had_findings == has_findings &&
+        !view->spec.sorting.column && !*view->spec.filter)
+        return;
+    grid_free(&heat->grid);
+    heat->grid = grid_fit(area, LABEL_WIDTH, heat->rows, heat->columns);
+    heat->filled_for = area;
+    heat->rows_filled = view->rows.count;
+    heat->had_findings = has_findings;
+    heat->coolest = heat->hottest = NAN;
+    for (uint32_t entry = 0; entry < view->rows.count; entry++) {
+        double value = heat_of(view, entry);
+        Position at;
+        if (!position_of(view, entry, &at))
+            continue;
+        grid_put(&heat->grid, at.row, at.column, value, entry);
+        heat->coolest = fmin(heat->coolest, value);
+        heat->hottest = fmax(heat->hottest, value);
+    }
+    double usual = view->spec.scope.figure < METRIC_COUNT ? (double)view_job(view)->step_time
+                                                          : fabs(heat->hottest);
+    heat->hottest = fmax(heat->hottest, heat->coolest + usual * LEAST_HEAT_RANGE);
 }
 
 static void draw_heat(View *view, Rect *area)
 {
     static const char *const layouts[] = {[LAYOUT_STEPS] = "by rank and step",
-                                          [LAYOUT_HOSTS] = "by host, mean of the steps",
-                                          [LAYOUT_STAGES] =
-                                              "by stage and replica, mean of the steps"};
+                                          [LAYOUT_HOSTS] = "by host and device",
+                                          [LAYOUT_STAGES] = "by stage and replica"};
     Heat *heat = view->state;
     Rect legend = take_top(area, 1);
     Rect footer = take_bottom(area, 1);
-    grid_free(&heat->grid);
-    heat->grid = grid_fit(*area, LABEL_WIDTH, heat->rows, heat->columns, 2);
-    double coolest = NAN;
-    double hottest = NAN;
-    Position at;
-    for (uint32_t entry = 0; entry < view->rows.count; entry++) {
-        double value = heat_of(view, entry);
-        if (!position_of(view, entry, &at))
-            continue;
-        grid_put(&heat->grid, at.row, at.column, value, entry);
-        coolest = fmin(coolest, value);
-        hottest = fmax(hottest, value);
-    }
     if (!view->rows.count)
         return;
-    /* The scale spans at least 2% of a step, so that noise does not glow. */
-    hottest = fmax(hottest, coolest + (view->spec.scope.figure < METRIC_COUNT
-                                           ? (double)view_job(view)->step_time
-                                           : hottest) /
-                                          50);
+    fill_grid(view, *area);
+    double coolest = heat->coolest;
+    double hottest = heat->hottest;
+    Position at;
     position_of(view, view->spec.cursor, &at);
     GridLook look = {.coolest = coolest,
                      .hottest = hottest,

@@ -36,13 +36,13 @@ static bool fill_help(View *view, Progress *progress, Error *error)
     const TableDef *def = subject->list ? subject->list : subject->table;
     table->note = intern_format("%s: %s.", subject->table->title, subject->table->help);
     add_keys(view, "Keys of this pane", true);
+    add_keys(view, "Keys everywhere", false);
     table_add(table, &(HelpEntry){.name = intern("Columns")});
     for (const Column *column = def->columns; column < def->columns + def->column_count; column++)
         if (column->fit != FIT_SCRIPTS)
             table_add(table, &(HelpEntry){.name = intern(*column->title ? column->title : "(bar)"),
                                           .text = intern(column->help),
                                           .key = intern(column->key)});
-    add_keys(view, "Keys everywhere", false);
     return true;
 }
 
@@ -117,7 +117,8 @@ static bool fill_menu(View *view, Progress *progress, Error *error)
                            .key = intern(" ")};
         for (const Key *key = keys; key < keys + key_count; key++)
             entry.key = key->opens == entry.pane && !key->only ? intern(key->label) : entry.key;
-        table_add(view->table, &entry);
+        if ((*view->panes)[entry.pane]->table == *def)
+            table_add(view->table, &entry);
     }
     return true;
 }

@@ -12,6 +12,9 @@ static void edit_prompt(App *app, int code)
     if (is_backspace_code(code)) {
         while (length && (prompt->text[--length] & 0xc0) == 0x80) /* the whole UTF-8 character */
             continue;
+    } else if (code == '\t' && prompt->complete) {
+        prompt->complete(app);
+        length = strlen(prompt->text);
     } else if (code == ('U' & 0x1f)) {
         length = 0;
     } else if (code >= ' ' && code <= 0xff && length + 1 < sizeof prompt->text) {
@@ -84,10 +87,7 @@ static bool is_numbered_tab(const Key *key)
 
 static void turn_tab(App *app, size_t stride)
 {
-    const Key *present = key_for(PANE_NONE, '1');
-    for (const Key *key = keys; key < keys + key_count; key++)
-        present =
-            is_numbered_tab(key) && key->opens == app_view(app)->spec.pane->id ? key : present;
+    const Key *present = lit_tab(app);
     do {
         size_t next = (size_t)(present - keys) + stride;
         present = &keys[next < key_count ? next : next - key_count];
@@ -145,6 +145,19 @@ static bool act_on_rows(App *app, View *view, Action action)
     return true;
 }
 
+static void toggle_details(App *app)
+{
+    app->shows_details = !app->shows_details;
+    VEC_EACH (view, app->views) {
+        (*view)->spec.with_details = app->shows_details;
+        free((*view)->widths);
+        (*view)->widths = NULL;
+        if ((*view)->table->def->weight)
+            view_filter(*view);
+    }
+    app_say(app, "Details are %s.", app->shows_details ? "shown" : "hidden");
+}
+
 static void go_back(App *app, Action action)
 {
     if (action == ACT_BACK && *app_view(app)->spec.filter)
@@ -157,7 +170,8 @@ static void act(App *app, const Key *key)
 {
     View *view = app_view(app);
     const Pane *pane = view->spec.pane;
-    if ((pane->act && pane->act(app, view, key->action)) || act_on_rows(app, view, key->action))
+    if (strip_act(app, key->action) || (pane->act && pane->act(app, view, key->action)) ||
+        act_on_rows(app, view, key->action))
         return;
     switch (key->action) {
     case ACT_OPEN:
@@ -182,6 +196,8 @@ static void act(App *app, const Key *key)
     case ACT_FILTER: start_filter(app); break;
     case ACT_EXPORT: app_export(app); break;
     case ACT_SHARE: app_share(app); break;
+    case ACT_GO_TO: app_ask_where(app); break;
+    case ACT_DETAILS: toggle_details(app); break;
     case ACT_HELP: show_help(app); break;
     case ACT_QUIT:
         app->quit = pane->id != PANE_HELP;
@@ -203,7 +219,7 @@ static void take_mouse(App *app)
     if (event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED)) {
         key = key_for(view->spec.pane->id, event.bstate & BUTTON4_PRESSED ? KEY_UP : KEY_DOWN);
     } else if (event.y == app->tabs.y) {
-        key = tab_at(event.x);
+        key = tab_at(app, event.x);
     } else if (event.y == view->list.y - 1 && !view->spec.pane->draw_row) {
         const Column *column = list_column_at(view, event.x);
         sort_by(view, column, column == view->spec.sorting.column && !view->spec.sorting.reversed);

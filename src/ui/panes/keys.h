@@ -20,7 +20,7 @@ typedef enum {
     ACT_BACK,
     ACT_NEXT_TAB,
     ACT_PREVIOUS_TAB,
-    ACT_TAB,  /* shows Key.opens for what this view is about */
+    ACT_TAB,  /* shows Key.opens for the whole job */
     ACT_SHOW, /* shows Key.opens for the selected row */
     ACT_EVIDENCE,
     ACT_WAITED_FOR,
@@ -33,6 +33,8 @@ typedef enum {
     ACT_REVERSE,
     ACT_EXPORT,
     ACT_SHARE,
+    ACT_GO_TO,
+    ACT_DETAILS,
     ACT_HELP,
     ACT_REDRAW,
     ACT_QUIT,
@@ -46,6 +48,7 @@ typedef enum {
     ACT_CYCLE_BACK,
     ACT_LAYOUT,
     ACT_TOGGLE,
+    ACT_MARK,
 } Action;
 
 typedef struct {

@@ -47,11 +47,12 @@ static int begin_lane(const Strip *strip, int style, const char *label)
 
 static void draw_level(const Strip *strip, int y, int cell, int style, int64_t busy)
 {
-    draw_text(y, LABEL_WIDTH + cell, 1, style,
-              glyph_level(ratio_of(busy, edge_time(strip, cell + 1) - edge_time(strip, cell))));
+    /* The microseconds between queued kernels would draw an unbroken line. */
+    double share = ratio_of(busy, edge_time(strip, cell + 1) - edge_time(strip, cell));
+    draw_text(y, LABEL_WIDTH + cell, 1, style, glyph_level(share < 0.04 ? 0 : share));
 }
 
-/* Writes the name of each event that fills enough cells. */
+/* Marks the end of each event that fills a cell, and writes its name if it fills enough. */
 static void draw_names(const Strip *strip, int y, size_t lane, int style)
 {
     const HostCalls *host = ((const Timeline *)strip->view->state)->slice.host;
@@ -59,6 +60,9 @@ static void draw_names(const Strip *strip, int y, size_t lane, int style)
         uint32_t owner = strip->edges[first][lane].owner;
         for (end = first; end < strip->cells && strip->edges[end + 1][lane].owner == owner;)
             end++;
+        if (owner != NONE && end > first && end < strip->cells &&
+            strip->edges[end + 1][lane].owner != NONE)
+            draw_text(y, LABEL_WIDTH + end, 1, style, glyph(GLYPH_EDGE));
         if (owner == NONE || end - first < LEAST_NAME)
             continue;
         const DeviceTrace *own = strip->device ? strip->device->trace : NULL;
@@ -107,11 +111,19 @@ static void draw_path(const Strip *strip, const Path *path)
         Style style;
         Glyph glyph;
     } looks[PATH_CLASSES] = {{STYLE_COMPUTE, GLYPH_COMPUTE},
-                             {STYLE_HIGH, GLYPH_HEAT + 2},
+                             {STYLE_HIGH, GLYPH_LOST},
                              {STYLE_TRANSFER, GLYPH_TRANSFER},
                              {STYLE_WAIT, GLYPH_IDLE},
                              {STYLE_DIM, GLYPH_IDLE}};
     int y = begin_lane(strip, STYLE_ACCENT, "Critical path");
+    int legend = take_top(strip->area, 1).y;
+    int x = LABEL_WIDTH;
+    for (PathClass class = 0; class < PATH_WORK; class ++) {
+        x += draw_text(legend, x, 1, (int)looks[class].style, glyph(looks[class].glyph)) + 1;
+        x += draw_text(legend, x, strip->cells, STYLE_DIM,
+                       path_class_name(job_platform(view_job(strip->view)), class)) +
+             2;
+    }
     for (int cell = 0; cell < strip->cells; cell++) {
         int64_t middle =
             edge_time(strip, cell) + (edge_time(strip, cell + 1) - edge_time(strip, cell)) / 2;
@@ -189,6 +201,80 @@ const Op *timeline_selected(const View *view)
                             : NULL;
 }
 
+/* The whole capture, with the part on screen lit and a tick at each step. */
+static void draw_overview_strip(const Strip *strip)
+{
+    const Timeline *timeline = strip->view->state;
+    Span whole = timeline->extent;
+    double scale = ratio_of(strip->cells, whole.end - whole.start);
+    int y =
+        begin_lane(strip, STYLE_DIM,
+                   str_text(intern_format("all %s", duration_text(whole.end - whole.start).text)));
+    int first = (int)clamp64((int64_t)((double)(timeline->from - whole.start) * scale), 0,
+                             strip->cells - 1);
+    int width =
+        (int)clamp64(rounded((double)strip->view->spec.span * scale), 1, strip->cells - first);
+    draw_fill(y, LABEL_WIDTH, strip->cells, STYLE_DIM, glyph(GLYPH_RULE));
+    draw_fill(y, LABEL_WIDTH + first, width, STYLE_BRAND, glyph(GLYPH_DOUBLE_RULE));
+    int free_from = 0;
+    VEC_EACH (step, timeline->devices->trace->steps) {
+        int cell = (int)((double)(step->start - whole.start) * scale);
+        if (!is_known(step->id) || cell < free_from || cell + 6 > strip->cells)
+            continue;
+        const char *label = str_text(intern_format("%lld", (long long)step->id));
+        free_from =
+            cell + 8 +
+            draw_text(y, LABEL_WIDTH + cell, strip->cells - cell,
+                      cell >= first && cell < first + width ? STYLE_BRAND : STYLE_DIM, label);
+    }
+}
+
+/* From the marked op to the selected one, both included. */
+static void draw_measure(const Strip *strip, const Op *selected)
+{
+    const Timeline *timeline = strip->view->state;
+    Span range = {min64(timeline->mark.start, selected->start),
+                  max64(timeline->mark.end, selected->end)};
+    Edge before;
+    Edge after;
+    coverage_at(&timeline->devices->coverage, range.start, before);
+    coverage_at(&timeline->devices->coverage, range.end, after);
+    int64_t busy = after[COVER_BUSY].busy - before[COVER_BUSY].busy;
+    int64_t compute = after[COVER_COMPUTING].busy - before[COVER_COMPUTING].busy;
+    int y = begin_lane(strip, STYLE_ACCENT, "Measured");
+    draw_text(
+        y, LABEL_WIDTH, strip->cells, STYLE_BOLD,
+        str_text(intern_format("%s: compute %s, exposed %s, free %s",
+                               duration_text(range.end - range.start).text,
+                               duration_text(compute).text, duration_text(busy - compute).text,
+                               duration_text(range.end - range.start - busy).text)));
+}
+
+static bool is_in_use(const Strip *strip, size_t lane)
+{
+    return strip->edges[strip->cells][lane].busy > strip->edges[0][lane].busy;
+}
+
+/* The busiest streams that run in the window, by id. A lone stream of its kind would only repeat
+ * the lane of that kind. */
+static void draw_streams(const Strip *strip, const Device *device, int64_t room)
+{
+    size_t of_kind[2] = {0};
+    for (size_t i = 0; i < device->stream_count; i++)
+        of_kind[device->communicates[i]] += is_in_use(strip, COVER_STREAMS + i);
+    SortKey shown[MOST_STREAMS];
+    size_t count = 0;
+    for (size_t i = 0; i < device->stream_count && (int64_t)count < room; i++)
+        if (is_in_use(strip, COVER_STREAMS + i) && of_kind[device->communicates[i]] > 1)
+            shown[count++] = (SortKey){device->streams[i], i};
+    sort_keys(shown, count);
+    for (const SortKey *stream = shown; stream < shown + count; stream++)
+        draw_lane(strip, COVER_STREAMS + stream->index,
+                  device->communicates[stream->index] ? STYLE_TRANSFER : STYLE_COMPUTE,
+                  stream->key < 0 ? "Stream ?"
+                                  : str_text(intern_format("Stream %lld", (long long)stream->key)));
+}
+
 void timeline_draw(View *view, Rect *area)
 {
     const Timeline *timeline = view->state;
@@ -201,29 +287,30 @@ void timeline_draw(View *view, Rect *area)
     strip.edges = NEW(Edge, (size_t)strip.cells + 1);
     /* Streams and threads share the lines that the fixed lanes and the list leave. */
     int64_t spare = area->height - max64(LEAST_ROWS + 1, area->height / 3) - 5 -
-                    view->spec.with_path - 2 * (int64_t)(timeline->device_count - 1);
+                    2 * (int64_t)view->spec.with_path - 1 - !!timeline->mark.end -
+                    2 * (int64_t)(timeline->device_count - 1);
     int64_t threads = clamp64(max64(spare / 3, spare - (int64_t)own->stream_count), 0,
                               (int64_t)timeline->thread_count);
     int64_t streams = clamp64(spare - threads, 0, (int64_t)own->stream_count);
-    Label label;
+    draw_overview_strip(&strip);
     sample(&strip, &own->coverage, own);
     draw_overlap_lanes(&strip);
     if (view->spec.with_path)
         draw_path(&strip, &timeline->path);
-    for (size_t i = 0; i < (size_t)streams; i++) {
-        snprintf(label.text, sizeof label.text, own->streams[i] < 0 ? "Stream ?" : "Stream %d",
-                 own->streams[i]);
-        draw_lane(&strip, COVER_STREAMS + i, own->communicates[i] ? STYLE_TRANSFER : STYLE_COMPUTE,
-                  label.text);
-    }
+    draw_streams(&strip, own, streams);
     sample(&strip, &timeline->host, NULL);
-    for (size_t i = 0; i < (size_t)threads; i++) {
-        snprintf(label.text, sizeof label.text, "Host %lld",
-                 (long long)timeline->slice.host->threads.items[timeline->threads[i]]);
-        draw_lane(&strip, i, STYLE_HOST, label.text);
+    for (size_t i = 0; i < timeline->thread_count && threads; i++) {
+        if (i && !is_in_use(&strip, i))
+            continue;
+        draw_lane(&strip, i, STYLE_HOST,
+                  str_text(intern_format("Host %s",
+                                         str_text(timeline->thread_names[timeline->threads[i]]))));
+        threads--;
     }
     for (size_t i = 1; i < timeline->device_count; i++)
         draw_stacked(&strip, &timeline->devices[i]);
     draw_axis(&strip, selected);
+    if (timeline->mark.end && selected)
+        draw_measure(&strip, selected);
     free(strip.edges);
 }

@@ -35,6 +35,8 @@ typedef struct {
     Slice slice;                    /* the part of a large rank whose host calls are read */
     uint16_t threads[MOST_THREADS]; /* the busiest, as indices into HostCalls.threads */
     size_t thread_count;
+    Str *thread_names; /* by that index */
+    Span mark;         /* the op that a measurement starts from; its end is 0 without one */
     Coverage host;
     Path path;
     Span extent;       /* of the capture */

@@ -1,4 +1,4 @@
-/* The links pane: a rank-by-rank matrix of bandwidth above the list. */
+/* The links pane: one host's matrix of bandwidth above the list. */
 #include "ui/panes/app.h"
 #include "ui/panes/grid.h"
 #include "ui/panes/pane_list.h"
@@ -11,61 +11,115 @@ static const LinkRow *link_at(const View *view, size_t position)
     return table_row(view->table, view->rows.items[position]);
 }
 
-static Label rank_label(const void *context, size_t rank)
+/* The ranks on the two sides of the matrix, ascending. */
+typedef struct {
+    const View *view;
+    Indices sources, destinations;
+} Axes;
+
+static Label id_label(uint32_t id)
 {
-    (void)context;
     Label label;
-    snprintf(label.text, sizeof label.text, "%zu", rank);
+    snprintf(label.text, sizeof label.text, "%u", id);
     return label;
 }
 
-static Label speed_label(const void *view, uint32_t position)
+static Label source_label(const void *axes, size_t row)
+{
+    return id_label(((const Axes *)axes)->sources.items[row]);
+}
+
+static Label destination_label(const void *axes, size_t column)
+{
+    return id_label(((const Axes *)axes)->destinations.items[column]);
+}
+
+static Label speed_label(const void *axes, uint32_t position)
 {
     Label label;
-    double speed = ratio_of(link_at(view, position)->bytes, link_at(view, position)->time);
+    const LinkRow *link = link_at(((const Axes *)axes)->view, position);
+    double speed = ratio_of(link->bytes, link->time);
     snprintf(label.text, sizeof label.text,
-             speed < 0.05   ? "~0"
-             : speed < 9.95 ? "%.1f"
-                            : "%.0f",
+             !(speed >= 0.05) ? "-"
+             : speed < 9.95   ? "%.1f"
+                              : "%.0f",
              speed);
     return label;
 }
 
-/* Link types differ in speed by design, so heat is the shortfall against like links. */
+static int position_in(const Indices *ids, int64_t id)
+{
+    for (size_t i = 0; i < ids->count; i++)
+        if (ids->items[i] == id)
+            return (int)i;
+    return -1;
+}
+
+/* Keeps at most `room` ids, around one of them. */
+static void keep_around(Indices *ids, int64_t id, int room)
+{
+    indices_sort(ids);
+    size_t count = min_size(ids->count, (size_t)max64(1, room));
+    size_t first =
+        min_size((size_t)max64(0, position_in(ids, id)) / count * count, ids->count - count);
+    memmove(ids->items, ids->items + first, count * sizeof *ids->items);
+    ids->count = count;
+}
+
+/* The links from the selected link's host. No cell ever stands for two ranks. Link types differ in
+ * speed by design, so heat is the shortfall against links of the same type. */
 static void draw_matrix(View *view, Rect *area)
 {
-    enum { LABEL_WIDTH = 6, SPEED_WIDTH = 3, LEAST_HEIGHT = 14 };
-    if (area->height < LEAST_HEIGHT || !view->rows.count)
+    enum { LABEL_WIDTH = 7, SPEED_WIDTH = 3, CELL_WIDTH = 5, LEAST_HEIGHT = 14 };
+    const LinkRow *selected = view_row(view);
+    if (area->height < LEAST_HEIGHT || area->width < 40 || !selected ||
+        !is_known(selected->destination))
         return;
-    int64_t size = 1;
-    for (size_t i = 0; i < view->rows.count; i++)
-        size = max64(size, max64(link_at(view, i)->source, link_at(view, i)->destination) + 1);
-    Rect legend = take_top(area, 1);
-    Grid grid = grid_fit(
-        (Rect){.y = area->y, .x = area->x, .height = area->height * 3 / 5, .width = area->width},
-        LABEL_WIDTH, (size_t)size, (size_t)size, 1);
+    uint32_t host = table_rank(view->table, selected->place.rank)->host;
+    Axes axes = {.view = view};
+    Indices own = {0};
     for (uint32_t i = 0; i < view->rows.count; i++) {
         const LinkRow *link = link_at(view, i);
-        if (is_known(link->destination))
-            grid_put(&grid, (size_t)link->source, (size_t)link->destination,
-                     isnan(link->relative) ? -1 : 1 - link->relative, i);
+        if (table_rank(view->table, link->place.rank)->host == host &&
+            is_known(link->destination)) {
+            VEC_PUSH(own, i);
+            VEC_PUSH(axes.sources, (uint32_t)link->source);
+            VEC_PUSH(axes.destinations, (uint32_t)link->destination);
+        }
     }
-    const LinkRow *selected = link_at(view, view->spec.cursor);
-    GridLook look = {.coolest = 0,
-                     .hottest = 0.5,
-                     .cursor_row = (int)(selected->source / grid.row_fold),
-                     .cursor_column = is_known(selected->destination)
-                                          ? (int)(selected->destination / grid.column_fold)
-                                          : -1,
-                     .label_width = SPEED_WIDTH,
-                     .row_label = rank_label,
-                     .column_label = rank_label,
-                     .entry_label = speed_label,
-                     .context = view};
-    take_top(area, grid_draw(&grid, &look));
+    Rect legend = take_top(area, 1);
+    keep_around(&axes.sources, selected->source, area->height * 3 / 5 - 1);
+    keep_around(&axes.destinations, selected->destination,
+                (area->width - LABEL_WIDTH - 1) / CELL_WIDTH);
+    Grid grid = grid_fit(take_top(area, (int)axes.sources.count + 1), LABEL_WIDTH,
+                         axes.sources.count, axes.destinations.count);
+    VEC_EACH (position, own) {
+        const LinkRow *link = link_at(view, *position);
+        int row = position_in(&axes.sources, link->source);
+        int column = position_in(&axes.destinations, link->destination);
+        if (row >= 0 && column >= 0)
+            grid_put(&grid, (size_t)row, (size_t)column,
+                     isnan(link->relative) ? -1 : 1 - link->relative, *position);
+    }
+    grid_draw(&grid,
+              &(GridLook){.coolest = 0,
+                          .hottest = 0.5,
+                          .cursor_row = position_in(&axes.sources, selected->source),
+                          .cursor_column = position_in(&axes.destinations, selected->destination),
+                          .label_width = SPEED_WIDTH,
+                          .row_label = source_label,
+                          .column_label = destination_label,
+                          .entry_label = speed_label,
+                          .context = &axes});
     grid_free(&grid);
-    int x = 1 + draw_text(legend.y, 1, legend.width, STYLE_ACCENT, "GB/s, from row to column") + 2;
-    grid_draw_legend(legend.y, x, legend.width - x, "as fast as like links", "half as fast");
+    Str name = view_job(view)->hosts.items[host].name;
+    int x = 3 + draw_text(legend.y, 1, legend.width / 2, STYLE_ACCENT,
+                          str_text(intern_format("%s%sGB/s from row to column", str_text(name),
+                                                 name ? ": " : "")));
+    grid_draw_legend(legend.y, x, legend.width - x, "usual speed", "half of it");
+    VEC_FREE(own);
+    VEC_FREE(axes.sources);
+    VEC_FREE(axes.destinations);
 }
 
 static bool slowest_first(View *view, Progress *progress, Error *error)

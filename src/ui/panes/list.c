@@ -1,11 +1,14 @@
 #include "ui/panes/list.h"
 
+#include "ui/tables/rank_tree.h"
+
 enum {
     MARGIN = 1,
     GAP = 2,
     FIRST_ROWS = 100,
     ROWS_MEASURED = 400,
     LEAST_TEXT = 20,
+    NEVER_CUT = 24,
     LEAST_BAR = 12,
     LEAST_STACK = 20,
     TIME_WIDTH = 7,
@@ -21,11 +24,20 @@ static bool is_redundant(const View *view, const Column *column)
     return (column->get == get_rank || column->get == get_device) && scope->rank != NONE;
 }
 
+static bool is_detail(const View *view, const Column *column)
+{
+    const char *details = view->spec.pane->details;
+    return details && !view->spec.with_details && column != view->spec.sorting.column &&
+           strstr(str_text(intern_format(" %s ", details)),
+                  str_text(intern_format(" %s ", column->key)));
+}
+
 /* Measures a sample of the rows once, so that columns keep their widths while scrolling. */
 static int measure_column(const View *view, const Column *column, Text *shown)
 {
     const Table *table = view->table;
-    if (column->fit == FIT_SCRIPTS || !column_applies(table, column) || is_redundant(view, column))
+    if (column->fit == FIT_SCRIPTS || !column_applies(table, column) ||
+        is_redundant(view, column) || is_detail(view, column))
         return 0;
     bool sampled = table->count > ROWS_MEASURED;
     int64_t width = text_width(column->title) + (type_is(column->type, IS_PICTURE));
@@ -69,12 +81,16 @@ static bool stretches(const Column *column)
 static int wanted_width(const View *view, size_t index, Fit round, int screen)
 {
     const Column *column = &view->table->def->columns[index];
+    if (column->type == TYPE_SPARK)
+        return TREE_SPARKS;
     if (type_is(column->type, IS_PICTURE) && round == FIT_SCRIPTS)
         return screen / 2;
     if (column->type == TYPE_STACK)
         return round <= FIT_80 ? LEAST_STACK : (int)max64(32, screen / 5);
-    if (column->type == TYPE_BAR)
+    if (column->type == TYPE_BAR || column->type == TYPE_SWING)
         return LEAST_BAR;
+    if (column->type == TYPE_TEXT && view->widths[index] <= NEVER_CUT)
+        return view->widths[index];
     int share = column->fit > FIT_80 || column->type == TYPE_RANKS || round <= FIT_80
                     ? LEAST_TEXT
                     : screen * 2 / 5;
@@ -124,11 +140,9 @@ static int *lay_out(View *view, int screen)
 
 int draw_priority(int y, int x, Priority priority, bool selected)
 {
-    static const char *const words[] = {
-        [PRIORITY_LOW] = "LOW", [PRIORITY_MEDIUM] = "MEDIUM", [PRIORITY_HIGH] = "HIGH"};
     int style = (STYLE_LOW + (int)priority) | (selected ? STYLE_INVERSE : 0);
     draw_fill(y, x, PRIORITY_WIDTH, style, " ");
-    draw_text(y, x, PRIORITY_WIDTH, style, words[priority]);
+    draw_text(y, x, PRIORITY_WIDTH, style, priority_label(priority));
     return PRIORITY_WIDTH;
 }
 
@@ -146,7 +160,7 @@ static void draw_header(const View *view, const int *widths, Rect line)
                          : glyph(sorting_descends(view->spec.sorting) ? GLYPH_DOWN : GLYPH_UP));
         if (widths[i] && column->type == TYPE_STACK)
             draw_stack_legend(line.y, x, widths[i]);
-        else if (type_is(column->type, HOLDS_TEXT | IS_LIST))
+        else if (type_is(column->type, HOLDS_TEXT | IS_LIST | IS_PICTURE))
             draw_text(line.y, x, widths[i], sorts ? STYLE_ACCENT : STYLE_HEADER, title.bytes);
         else
             draw_right(line.y, x, widths[i], sorts ? STYLE_ACCENT : STYLE_HEADER, title.bytes);
@@ -165,10 +179,23 @@ static int cell_style(const View *view, const Column *column, const Value *value
                                                                                   : STYLE_PLAIN;
 }
 
+/* A difference under a microsecond, or a step's figure under a thousandth of the step. A lower
+ * bound is never noise. */
+static bool is_noise(const View *view, const Column *column, const Value *value)
+{
+    if (view->spec.with_details || !is_known(value->number) || value->at_least)
+        return false;
+    if (column->type == TYPE_DELTA)
+        return llabs(value->number) < MICROSECOND;
+    return view->spec.pane->shows_findings && column->type == TYPE_TIME &&
+           value->number < view_job(view)->step_time / 1000;
+}
+
 static void draw_cells(const View *view, const int *widths, size_t position, Rect line, Text *shown)
 {
     const TableDef *def = view->table->def;
-    bool selected = position == view->spec.cursor;
+    bool selected = position == view->spec.cursor && !view->finding_cursor && !view->is_inset;
+    bool is_faint = table_weight(view->table, view->rows.items[position]) != WEIGHT_NORMAL;
     if (selected) {
         draw_fill(line.y, line.x, line.width, STYLE_SELECTED, " ");
         draw_text(line.y, line.x, 1, STYLE_SELECTED, glyph(GLYPH_POINTER));
@@ -179,20 +206,30 @@ static void draw_cells(const View *view, const int *widths, size_t position, Rec
         if (!widths[i])
             continue;
         Value value = table_value(view->table, view->rows.items[position], column);
-        int style = selected ? STYLE_SELECTED : cell_style(view, column, &value);
+        int style = is_faint || is_noise(view, column, &value) ? STYLE_DIM
+                                                               : cell_style(view, column, &value);
+        if (selected)
+            style = style == STYLE_HIGH ? STYLE_HIGH | STYLE_INVERSE : STYLE_SELECTED;
         text_clear(shown);
-        value_show(column->type, &value, shown);
+        if (is_noise(view, column, &value))
+            text_add(shown, glyph(GLYPH_IDLE));
+        else
+            value_show(column->type, &value, shown);
         if (type_is(column->type, IS_PICTURE))
             draw_fill(line.y, x - 1, line.width, STYLE_PLAIN, " ");
         if (column->type == TYPE_STACK)
             draw_stack(line.y, x, widths[i], value.breakdown, value.number);
         else if (column->type == TYPE_BAR)
-            draw_bar(line.y, x, widths[i], value.real < 0 ? STYLE_HOST : STYLE_COMPUTE,
-                     value.real < 0 ? -value.real : value.real);
+            draw_bar(line.y, x, widths[i], STYLE_COMPUTE, value.real);
+        else if (column->type == TYPE_SWING)
+            draw_swing(line.y, x, widths[i], value.real);
+        else if (column->type == TYPE_SPARK)
+            draw_sparks(line.y, x, (int)min64(value.number, widths[i]), value.levels);
         else if (column->type == TYPE_PRIORITY)
             draw_priority(line.y, x, (Priority)value.number, selected);
         else if (type_is(column->type, HOLDS_TEXT | IS_LIST))
-            draw_text(line.y, x, widths[i], style, text_string(shown));
+            (column->keeps_end ? draw_end : draw_text)(line.y, x, widths[i], style,
+                                                       text_string(shown));
         else
             draw_right(line.y, x, widths[i], style, text_string(shown));
     }

@@ -1,6 +1,8 @@
 /* Going from view to view. Back retraces every step. */
 #include "analysis/job/phases.h"
 #include "ui/panes/app.h"
+#include "ui/tables/proof.h"
+#include "ui/tables/tables.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -52,6 +54,7 @@ void app_open(App *app, ViewSpec spec, Opening how)
     }
     view_free(app->pending.view);
     app->pending.view = NULL;
+    spec.with_details = app->shows_details;
     app->pending.spec = spec;
     app->pending.how = how;
     task_start(&app->work, "Reading", build_pending, show_pending);
@@ -62,19 +65,32 @@ void app_show(App *app, PaneId pane)
     const View *view = app_view(app);
     Place place = view_place(view);
     Scope scope = view_row_scope(view);
-    /* Totals belong to the whole view, not to the row that happens to be selected. */
-    if (pane == PANE_PATH_TOTALS || pane == PANE_GAP_CAUSES || pane == PANE_RULES)
+    /* These belong to the whole view, not to the row that happens to be selected. */
+    if (pane == PANE_RULES || pane == PANE_PATH)
         scope = view->spec.scope;
     scope.ignores_baseline = true;
     ViewSpec spec = app_spec(app, pane, scope);
-    if (place.op != NONE || (place.comm_op != NONE && view->spec.pane->id != PANE_GROUPS))
+    if (place.op != NONE || view_is_on_comm_op(view))
         spec.seek = place;
+    if (pane == PANE_FLAME)
+        spec.seek = NOWHERE;
     if (pane == PANE_OP) {
         spec.scope.op = place.op;
         spec.scope.comm_op = place.comm_op;
         spec.seek = NOWHERE;
     }
     app_open(app, spec, OPEN_ABOVE);
+}
+
+bool app_show_gap(App *app, Span gap)
+{
+    const View *view = app_view(app);
+    ViewSpec spec = app_spec(app, PANE_FLAME, view_row_scope(view));
+    spec.scope.period = gap;
+    bool has_calls = view->table->trace->identity.content & (HAS_RUNTIME_CALLS | HAS_FRAMEWORK);
+    if (has_calls)
+        app_open(app, spec, OPEN_ABOVE);
+    return has_calls;
 }
 
 void app_show_tab(App *app, PaneId pane)
@@ -85,7 +101,13 @@ void app_show_tab(App *app, PaneId pane)
     scope.one_step = present->one_step;
     scope.step = present->step;
     if (pane != PANE_RANKS) {
-        app_open(app, app_spec(app, pane, scope), OPEN_AS_TAB);
+        /* A tab is about the whole job, unless its pane can show only one rank. */
+        ViewSpec spec = app_spec(
+            app, pane,
+            is_per_rank((*app->panes)[pane]->table) || pane == PANE_COMPARE ? scope : WHOLE_JOB);
+        spec.origin = scope;
+        spec.scope.figure = telling_metric(app->workspace);
+        app_open(app, spec, OPEN_AS_TAB);
         return;
     }
     while (app->views.count > 1)
@@ -98,47 +120,12 @@ void app_back(App *app)
         view_free(app->views.items[--app->views.count]);
 }
 
-static void show_proof(App *app, Proof proof, Scope scope)
+void app_show_evidence(App *app, size_t straggler)
 {
-    static const struct {
-        const char *order;
-        PaneId pane;
-        bool of_rank;
-    } views[] = {
-        [PROOF_KERNELS] = {.pane = PANE_COMPARE, .of_rank = true},
-        [PROOF_GAPS] = {.pane = PANE_GAPS, .of_rank = true},
-        [PROOF_SPREAD] = {.pane = PANE_HEATMAP},
-        [PROOF_LINKS] = {.pane = PANE_LINKS},
-        [PROOF_GROUPS] = {.pane = PANE_GROUPS, .order = "over_like_us"},
-        [PROOF_WAITS] = {.pane = PANE_COMM, .order = "elapsed_us", .of_rank = true},
-        [PROOF_FILES] = {.pane = PANE_CAPTURE},
-    };
-    scope = views[proof].of_rank ? scope : WHOLE_JOB;
-    scope.ignores_baseline = true;
-    scope.figure = proof == PROOF_SPREAD ? METRIC_COMPUTING : scope.figure;
-    ViewSpec spec = app_spec(app, views[proof].pane, scope);
-    if (views[proof].order)
-        spec.sorting.column = table_column(spec.pane->table, views[proof].order);
+    ProofView proof = proof_view(app->workspace, straggler);
+    ViewSpec spec = view_spec(pane_of(app->panes, proof.def), proof.scope);
+    spec.sorting = proof.sorting;
     app_open(app, spec, OPEN_ABOVE);
-}
-
-void app_show_evidence(App *app, size_t index)
-{
-    const Verdict *verdict = app->workspace->verdict;
-    const Straggler *straggler =
-        verdict->stragglers.count ? &verdict->stragglers.items[index] : NULL;
-    Scope scope = WHOLE_JOB;
-    scope.rank = straggler ? straggler->rank : verdict->rank;
-    if (straggler && straggler->step != NONE) {
-        scope.one_step = true;
-        scope.step =
-            job_digest(app->workspace->job, scope.rank)->steps.items[straggler->step].step.id;
-    }
-    show_proof(app,
-               straggler                             ? straggler->proof
-               : verdict->outcome == OUTCOME_HEALTHY ? PROOF_SPREAD
-                                                     : verdict->proof,
-               scope);
 }
 
 static bool is_culprit(const App *app, uint32_t rank)
@@ -172,7 +159,7 @@ void app_follow_wait(App *app)
     const View *view = app_view(app);
     const Job *job = view_job(view);
     Place place = view_place(view);
-    if (place.comm_op == NONE || view->spec.pane->id == PANE_GROUPS) {
+    if (!view_is_on_comm_op(view)) {
         app_say(app, "Select a communication op first: w goes to the rank that it waited for.");
         return;
     }

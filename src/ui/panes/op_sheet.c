@@ -34,13 +34,33 @@ static void draw_fact(const View *view, size_t position, Rect line, bool selecte
     for (Priority priority = PRIORITY_LOW;
          section == intern("Findings") && priority <= PRIORITY_HIGH; priority++)
         style = starts_with(value, priority_name(priority)) ? STYLE_LOW + (int)priority : style;
-    draw_text(line.y, x, line.width - x - 1, style, value);
+    bool is_path =
+        section == intern("Stack") || cell(view, position, "field").text == intern("Source");
+    (is_path ? draw_end : draw_text)(line.y, x, line.width - x - 1, style, value);
 }
 
-/* An arrival leads to that member's op, and any other row to the timeline. */
+static bool seek_pause(View *view, Progress *progress, Error *error)
+{
+    (void)progress, (void)error;
+    for (size_t row = 0; view_chooses_row(view) && row < view->table->count; row++) {
+        Span gap = fact_row_gap(table_row(view->table, row));
+        if (gap.end - gap.start > step_share(view_job(view), LONG_PAUSE))
+            view->spec.cursor = row;
+    }
+    return true;
+}
+
+/* A gap leads to the host's calls, an arrival to that member's op, and any other row to the
+ * timeline. */
 static void open_fact(App *app, View *view)
 {
-    app_show(app, view_place(view).rank == view->spec.scope.rank ? PANE_TIMELINE : PANE_OP);
+    Span gap = fact_row_gap(view_row(view));
+    if (!gap.end || !app_show_gap(app, gap))
+        app_show(app, view_place(view).rank == view->spec.scope.rank ? PANE_TIMELINE : PANE_OP);
 }
 
-const Pane op_pane = {.id = PANE_OP, .table = &op_table, .draw_row = draw_fact, .open = open_fact};
+const Pane op_pane = {.id = PANE_OP,
+                      .table = &op_table,
+                      .prepare = seek_pause,
+                      .draw_row = draw_fact,
+                      .open = open_fact};

@@ -16,14 +16,14 @@ typedef enum {
     PANE_LINKS,
     PANE_HOSTS,
     PANE_PATH,
-    PANE_PATH_TOTALS,
+    PANE_PATH_RANKS,
     PANE_GAPS,
-    PANE_GAP_CAUSES,
+    PANE_FLAME,
     PANE_COMPARE,
     PANE_HOST_CALLS,
     PANE_MODULES,
     PANE_MEMORY,
-    PANE_MEMORY_PEAK,
+    PANE_COMMUNICATORS,
     PANE_CLOCK,
     PANE_STRAGGLERS,
     PANE_FINDINGS,
@@ -33,7 +33,8 @@ typedef enum {
     PANE_EFFICIENCY,
     PANE_PIPELINE,
     PANE_EXPERTS,
-    /* These two are about the explorer, and are no tables of the command line. */
+    /* These show no table of the command line. */
+    PANE_TREE,
     PANE_HELP,
     PANE_MENU,
     PANE_COUNT

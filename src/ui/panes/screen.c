@@ -12,16 +12,6 @@ static Rect inset(Rect area)
     return (Rect){.y = area.y, .x = area.x + 1, .height = area.height, .width = area.width - 2};
 }
 
-/* Takes the lines that the text needs, at most `max`. */
-static void draw_paragraph(Rect *area, int max, int indent, int style, const char *text)
-{
-    Rect room = {.y = area->y,
-                 .x = area->x + indent,
-                 .height = (int)min64(max, area->height),
-                 .width = area->width - indent - 1};
-    take_top(area, draw_wrapped(room, style, text));
-}
-
 static void add_crumbs(const App *app, Text *crumbs)
 {
     const View *view = app_view(app);
@@ -46,6 +36,8 @@ static void add_crumbs(const App *app, Text *crumbs)
         text_addf(crumbs, " %s whole capture", arrow);
     if (app->views.count > 1)
         text_addf(crumbs, " %s %s", arrow, view->spec.pane->table->title);
+    if (scope->group)
+        text_addf(crumbs, " %s %s", arrow, str_text(scope->group));
     if (scope->type)
         text_addf(crumbs, " %s %s", arrow, str_text(scope->type));
 }
@@ -79,112 +71,76 @@ static void draw_title(const App *app, Rect line)
     text_free(&facts);
 }
 
+/* It takes the same lines on every pane. */
 static void draw_verdict(const App *app, Rect *area)
 {
-    const Job *job = app->workspace->job;
-    const Verdict *verdict = app->workspace->verdict;
-    size_t shown = min_size(verdict->stragglers.count, area->height > 30 ? 4 : 2);
+    if (app->preview) {
+        draw_text(take_top(area, 1).y, 3, area->width, STYLE_DIM,
+                  "The verdict comes when all files are read.");
+        return;
+    }
+    Outcome outcome = app->workspace->verdict->outcome;
     Text text = {0};
-    for (size_t i = 0; i < shown; i++) {
-        if (i)
-            straggler_headline(job, &verdict->stragglers.items[i], &text);
-        else
-            verdict_headline(job, verdict, &text);
-        draw_text(area->y, 1, 1, STYLE_HIGH, glyph(GLYPH_UP));
-        draw_paragraph(area, shown == 1 ? 3 : 2, 3, STYLE_BOLD, text.bytes);
-        text_clear(&text);
-        if (shown == 1 || area->height > 30)
-            workspace_explain(app->workspace, i, &text);
-        if (i + 1 == shown && shown < verdict->stragglers.count)
-            text_addf(&text, " %zu more are under 0, Stragglers.",
-                      verdict->stragglers.count - shown);
-        if (i + 1 == shown)
-            text_addf(&text, "%s[v evidence]",
-                      text.length && text.bytes[text.length - 1] != ' ' ? " " : "");
-        draw_paragraph(area, shown == 1 ? 3 : 2, 3, STYLE_PLAIN, text_string(&text));
-        text_clear(&text);
-    }
-    if (!shown) {
-        bool healthy = verdict->outcome == OUTCOME_HEALTHY;
-        verdict_headline(job, verdict, &text);
-        draw_text(area->y, 1, 1, healthy ? STYLE_LOW : STYLE_MEDIUM,
-                  healthy ? glyph(GLYPH_FINE) : "?");
-        draw_paragraph(area, 3, 3, STYLE_BOLD, text.bytes);
-        text_clear(&text);
-    }
-    workspace_diff_text(app->workspace, &text);
-    draw_paragraph(area, 2, 3, STYLE_ACCENT, text_string(&text));
-    text_clear(&text);
-    workspace_caveat_text(app->workspace, true, &text);
-    draw_paragraph(area, 2, 3, STYLE_WAIT, text_string(&text));
+    verdict_headline(app->workspace->job, app->workspace->verdict, &text);
+    draw_text(area->y, 1, 1,
+              outcome == OUTCOME_STRAGGLER ? STYLE_HIGH
+              : outcome == OUTCOME_HEALTHY ? STYLE_LOW
+                                           : STYLE_MEDIUM,
+              outcome == OUTCOME_STRAGGLER ? glyph(GLYPH_UP)
+              : outcome == OUTCOME_HEALTHY ? glyph(GLYPH_FINE)
+                                           : "?");
+    draw_paragraph(area, area->height < 16 ? 1 : 3, 3, STYLE_BOLD, text.bytes);
     text_free(&text);
 }
 
-static int tab_width(const Key *key)
+static bool is_numbered(const Key *key)
 {
-    return key->action == ACT_TAB && key->hint ? (int)strlen(key->hint) + 4 : 0;
+    return key->action == ACT_TAB && key->hint;
 }
 
-const Key *tab_at(int x)
+/* A narrow screen gets the first word of each name, and no padding. */
+static int tab_width(const App *app, const Key *key)
 {
-    for (const Key *key = keys; key < keys + key_count; x -= tab_width(key++))
-        if (x < tab_width(key))
+    enum { WIDE = 94 };
+    if (!is_numbered(key))
+        return 0;
+    return app->tabs.width < WIDE ? (int)strcspn(key->hint, " ") + 3 : (int)strlen(key->hint) + 4;
+}
+
+const Key *tab_at(const App *app, int x)
+{
+    for (const Key *key = keys; key < keys + key_count; x -= tab_width(app, key++))
+        if (x < tab_width(app, key))
             return key;
     return NULL;
 }
 
-static void draw_tabs(const App *app, Rect line)
+const Key *lit_tab(const App *app)
+{
+    for (size_t i = app->views.count; --i;) {
+        for (const Key *key = keys; key < keys + key_count; key++)
+            if (is_numbered(key) && key->opens == app->views.items[i]->spec.pane->id)
+                return key;
+        if (app->views.items[i]->from_tab)
+            return key_for(PANE_NONE, '0');
+    }
+    return key_for(PANE_NONE, '1');
+}
+
+static void draw_tabs(const App *app)
 {
     int x = 0;
-    for (const Key *key = keys; key < keys + key_count; x += tab_width(key++)) {
-        bool present = key->opens == app_view(app)->spec.pane->id;
-        if (!tab_width(key))
+    for (const Key *key = keys; key < keys + key_count; x += tab_width(app, key++)) {
+        if (!is_numbered(key))
             continue;
-        draw_fill(line.y, x, tab_width(key), present ? STYLE_BRAND : STYLE_PLAIN, " ");
-        draw_text(line.y, x + 1, 1, present ? STYLE_BRAND : STYLE_ACCENT, key->label);
-        draw_text(line.y, x + 3, line.width, present ? STYLE_BRAND : STYLE_PLAIN, key->hint);
+        bool is_lit = key == lit_tab(app);
+        bool is_padded = tab_width(app, key) > (int)strlen(key->hint) + 3;
+        const char *name = str_text(intern_format("%.*s", tab_width(app, key) - 3, key->hint));
+        draw_fill(app->tabs.y, x + !is_padded, tab_width(app, key) - !is_padded,
+                  is_lit ? STYLE_BRAND : STYLE_PLAIN, " ");
+        draw_text(app->tabs.y, x + 1, 1, is_lit ? STYLE_BRAND : STYLE_ACCENT, key->label);
+        draw_text(app->tabs.y, x + 3, app->tabs.width, is_lit ? STYLE_BRAND : STYLE_PLAIN, name);
     }
-}
-
-static void draw_finding(const Job *job, const Finding *finding, Rect line)
-{
-    Text text = {0};
-    int x = 1 + draw_priority(line.y, 1, finding->priority, false);
-    draw_right(line.y, x, 8, STYLE_PLAIN, duration_text(finding->cost).text);
-    draw_right(line.y, x + 8, 6, STYLE_DIM,
-               is_known(finding->cost) ? percent_text(ratio_of(finding->cost, job->step_time)).text
-                                       : "");
-    if (finding->ranks.count > 1 && finding->ranks.count == job->ranks.count)
-        text_add(&text, "all ranks");
-    else if (job_has_rank_ids(job))
-        text_add_ranks(&text, &finding->ranks);
-    draw_text(line.y, x + 16, 10, STYLE_PLAIN, text.bytes);
-    draw_text(line.y, x + 27, line.width - x - 28, STYLE_PLAIN, str_text(finding->summary));
-    text_free(&text);
-}
-
-/* The findings get the lines that the rows do not need, and three in any case. */
-static void draw_findings(const App *app, Rect *area)
-{
-    const View *view = app_view(app);
-    const Job *job = view_job(view);
-    const Findings *findings = app->workspace->findings;
-    uint32_t rank = view->spec.scope.rank;
-    Indices listed = {0};
-    for (uint32_t i = 0; findings && i < findings->list.count; i++)
-        if (rank == NONE ||
-            rank_list_has(&findings->list.items[i].ranks, job->ranks.items[rank].id))
-            VEC_PUSH(listed, i);
-    int64_t room = max64(area->height / 5 + 1, area->height - (int64_t)view->table->count - 1);
-    Rect footer =
-        take_bottom(area, (int)min64(room, max64(findings ? (int64_t)listed.count : 3, 1) + 1));
-    draw_rule(take_top(&footer, 1), rank == NONE ? "Findings" : "Findings on this rank");
-    if (!listed.count)
-        draw_text(take_top(&footer, 1).y, 1, footer.width, STYLE_DIM,
-                  findings ? "None." : "The rules are running.");
-    for (size_t i = 0; i < listed.count && footer.height; i++)
-        draw_finding(job, &findings->list.items[listed.items[i]], take_top(&footer, 1));
-    VEC_FREE(listed);
 }
 
 static void draw_description(const View *view, Rect *area)
@@ -216,7 +172,7 @@ static void draw_body(const App *app, Rect area)
     if (pane->is_map)
         return;
     if (area.height > LEAST_LIST + 3 && pane->shows_findings && !app->preview)
-        draw_findings(app, &area);
+        strip_draw(app, &area);
     else if (area.height > LEAST_LIST + 3 && view->table->def->describe && view->rows.count)
         draw_description(view, &area);
     list_draw(view, area);
@@ -232,7 +188,8 @@ static bool is_offered(const App *app, const Key *key)
     switch (key->action) {
     case ACT_OPEN: return pane->open;
     case ACT_BACK: return app->views.count > 1 || *view->spec.filter;
-    case ACT_WAITED_FOR: return view_place(view).comm_op != NONE && pane->id != PANE_GROUPS;
+    case ACT_WAITED_FOR: return view_is_on_comm_op(view);
+    case ACT_EVIDENCE: return app->views.count == 1 && !app->preview;
     case ACT_SEARCH:
     case ACT_FILTER: return !pane->is_map;
     case ACT_SORT: return !pane->draw_row;
@@ -290,6 +247,8 @@ static void draw_status(const App *app, Rect line)
         return;
     }
     Text count = {0};
+    if (view->minor_count && !app->prompt.label)
+        text_addf(&count, ". shows %zu more  ", view->minor_count);
     if (*view->spec.filter && !app->prompt.label)
         text_addf(&count, "filter: %.16s  ", view->spec.filter);
     if (!view->spec.pane->is_map)
@@ -324,11 +283,13 @@ void app_draw(App *app)
         draw_title(app, take_top(&area, 1));
     if (area.height > 1)
         draw_status(app, take_bottom(&area, 1));
-    draw_message(app, &area);
-    if (app->views.count == 1 && !app->preview && area.height > LEAST_LIST)
+    if (area.height > LEAST_LIST)
         draw_verdict(app, &area);
+    draw_message(app, &area);
     app->tabs = take_top(&area, area.height > LEAST_LIST);
-    draw_tabs(app, app->tabs);
+    draw_tabs(app);
+    if (app->views.count == 1 && !app->preview && area.height > LEAST_LIST)
+        draw_overview(app->workspace, &area);
     draw_body(app, area);
     canvas_end();
 }

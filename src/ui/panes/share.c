@@ -1,60 +1,19 @@
 /* The command line that reopens a view. */
+#include "ui/output/command_line.h"
 #include "ui/panes/app.h"
 #include "ui/panes/pane_list.h"
 #include "ui/tables/catalogue.h"
 #include "ui/uses.h"
 
 /* A screen that is limited to ASCII would spell other letters in a way that no shell reads. */
-static void add_word(Text *line, const char *word)
+static bool is_ascii_screen(void)
 {
-    bool shows_unicode = text_width("\xc3\xa9") == 1;
-    (shows_unicode ? text_add_shell_word : text_add_ascii_shell_word)(line, word);
+    return text_width("\xc3\xa9") != 1;
 }
 
 static void add_option(Text *line, const char *name, const char *value)
 {
-    text_addf(line, " --%s%s", name, *value == '-' ? "=" : " ");
-    add_word(line, value);
-}
-
-static void add_path(Text *line, const char *path)
-{
-    char *real = realpath(path, NULL);
-    text_add(line, " ");
-    add_word(line, real ? real : path);
-    free(real);
-}
-
-static void add_selection(Text *line, const char *name, const Selection *selection)
-{
-    VEC_EACH (range, *selection) {
-        text_addf(line, "%s%s%s%lld", range == selection->items ? " --" : ",",
-                  range == selection->items ? name : "", range == selection->items ? " " : "",
-                  (long long)range->first);
-        if (range->last != range->first)
-            text_addf(line, "-%lld", (long long)range->last);
-    }
-}
-
-static void add_inputs(const WorkspaceOptions *options, Text *line)
-{
-    text_add(line, options->reopen ? options->reopen : "");
-    for (size_t i = 0; !options->reopen && i < options->loader.path_count; i++)
-        add_path(line, options->loader.paths[i]);
-    if (options->baseline) {
-        text_add(line, " --baseline");
-        add_path(line, options->baseline);
-    }
-    if (options->loader.step_marker) {
-        text_add(line, " --step-marker ");
-        text_add_ascii_shell_word(line, options->loader.step_marker);
-    }
-    if (options->peak_tflops > 0)
-        text_addf(line, " --peak-tflops %g", options->peak_tflops);
-    if (options->capture)
-        text_addf(line, " --capture %u", options->capture + 1);
-    add_selection(line, "rank", &options->ranks);
-    add_selection(line, "step", &options->steps);
+    command_line_add_option(line, name, value, is_ascii_screen());
 }
 
 static void add_place(const View *view, Text *line)
@@ -106,8 +65,7 @@ static void add_details(const View *view, Text *line)
     if (scope->finding != NONE)
         add_detail(view, line, "finding",
                    finding_name(&view->workspace->findings->list.items[scope->finding]));
-    if (scope->figure != METRIC_DELAY)
-        add_detail(view, line, "figure", intern(figure_column(scope->figure)->key));
+    add_detail(view, line, "figure", intern(figure_column(scope->figure)->key));
     add_detail(view, line, "against", against_word(view));
 }
 
@@ -123,10 +81,13 @@ static void add_display(const View *view, Text *line)
                        : "none");
     if (*spec->filter)
         add_option(line, "filter", str_text(query_spelling(view->table->def, spec->filter)));
-    if (spec->cursor || spec->pane->id == PANE_TIMELINE)
+    if (spec->cursor || spec->pane->prepare)
         text_addf(line, " --row %zu", spec->cursor + 1);
-    if (spec->layout)
-        add_detail(view, line, "layout", intern(spec->layout == LAYOUT_HOSTS ? "hosts" : "stages"));
+    static const char *const layouts[] = {
+        [LAYOUT_STEPS] = "steps", [LAYOUT_HOSTS] = "hosts", [LAYOUT_STAGES] = "stages"};
+    if (spec->layout >= 0)
+        add_detail(view, line, "layout", intern(layouts[spec->layout]));
+    text_add(line, spec->with_details ? " --details" : "");
     if (spec->pane->id != PANE_TIMELINE)
         return;
     if (spec->span) /* a rank with no ops has none */
@@ -140,15 +101,15 @@ void app_share(App *app)
 {
     const View *view = app_view(app);
     Text line = {0};
-    text_add(&line, "rankscope");
-    add_inputs(&app->workspace->options, &line);
+    command_line_add_inputs(&line, &app->workspace->options, is_ascii_screen());
     if (table_named(view->spec.pane->table->name)) {
-        if (view->spec.pane->id != PANE_RANKS)
+        if (view->spec.pane->id != PANE_RANKS || view_job(view)->ranks.count > MOST_RANKS_LISTED)
             add_option(&line, "pane", view->spec.pane->table->name);
         add_place(view, &line);
         add_details(view, &line);
         add_display(view, &line);
     }
     app_say(app, "%s", line.bytes);
+    terminal_copy(line.bytes);
     app->shared = text_finish(&line);
 }

@@ -49,28 +49,94 @@ static void open_group(App *app, View *view)
     app_open(app, spec, OPEN_ABOVE);
 }
 
-const Pane ranks_pane = {.id = PANE_RANKS,
-                         .table = &ranks_table,
-                         .whole_job = true,
+static void open_communicator(App *app, View *view)
+{
+    Place place = view_place(view);
+    ViewSpec spec = app_spec(app, PANE_GROUPS, view->spec.scope);
+    spec.scope.group = job_op_group(view_job(view), (OpRef){place.rank, place.comm_op})->name;
+    app_open(app, spec, OPEN_ABOVE);
+}
+
+static void open_path_rank(App *app, View *view)
+{
+    ViewSpec spec = app_spec(app, PANE_PATH, view->spec.scope);
+    spec.seek = view_place(view);
+    app_open(app, spec, OPEN_ABOVE);
+}
+
+static void open_gap(App *app, View *view)
+{
+    if (!app_show_gap(app, gap_row_span(view_row(view))))
+        open_op(app, view);
+}
+
+/* The cursor starts on the first step in which the rank causes much of its largest delay. */
+static bool seek_delay(View *view, Progress *progress, Error *error)
+{
+    (void)progress, (void)error;
+    const Column *delay = table_column(&steps_table, "delay_us");
+    int64_t least = max64(1, step_share(view_job(view), 0.02));
+    for (size_t row = 0; view_chooses_row(view) && row < view->table->count; row++) {
+        int64_t own = table_value(view->table, row, delay).number;
+        if (is_known(own) && own >= least) {
+            least = 2 * own;
+            view->spec.cursor = row;
+        }
+    }
+    return true;
+}
+
+/* The cursor starts on the op that ends a long pause, if there is one. */
+static bool seek_pause(View *view, Progress *progress, Error *error)
+{
+    (void)progress, (void)error;
+    const Column *gap = table_column(&ops_table, "gap_before_us");
+    int64_t longest = step_share(view_job(view), LONG_PAUSE);
+    for (size_t row = 0;
+         view_chooses_row(view) && view->spec.scope.one_step && row < view->table->count; row++) {
+        int64_t own = table_value(view->table, row, gap).number;
+        if (is_known(own) && own > longest) {
+            longest = own;
+            view->spec.cursor = row;
+        }
+    }
+    return true;
+}
+
+#define COMM_DETAILS "split size transit_us wait_us sync_us idle_us wait_ratio sync_ratio"
+
+const Pane steps_pane = {.id = PANE_STEPS,
+                         .table = &steps_table,
                          .shows_findings = true,
-                         .open = open_steps};
-const Pane steps_pane = {
-    .id = PANE_STEPS, .table = &steps_table, .shows_findings = true, .open = open_ops};
-const Pane ops_pane = {.id = PANE_OPS, .table = &ops_table, .open = open_op};
+                         .details = STEP_DETAILS,
+                         .prepare = seek_delay,
+                         .open = open_ops};
+const Pane ops_pane = {.id = PANE_OPS, .table = &ops_table, .prepare = seek_pause, .open = open_op};
 const Pane op_types_pane = {.id = PANE_OP_TYPES, .table = &op_types_table, .open = open_op_type};
-const Pane comm_pane = {.id = PANE_COMM, .table = &comm_table, .open = open_op};
-const Pane groups_pane = {
-    .id = PANE_GROUPS, .table = &groups_table, .order = "peer_wait_us", .open = open_group};
+const Pane comm_pane = {
+    .id = PANE_COMM, .table = &comm_table, .details = COMM_DETAILS, .open = open_op};
+const Pane groups_pane = {.id = PANE_GROUPS,
+                          .table = &groups_table,
+                          .order = "peer_wait_us",
+                          .details = COMM_DETAILS,
+                          .open = open_group};
+const Pane communicators_pane = {.id = PANE_COMMUNICATORS,
+                                 .table = &communicators_table,
+                                 .details = COMM_DETAILS,
+                                 .open = open_communicator};
 const Pane hosts_pane = {
     .id = PANE_HOSTS, .table = &hosts_table, .whole_job = true, .open = open_steps};
 const Pane path_pane = {.id = PANE_PATH, .table = &path_table, .open = open_op};
-const Pane path_totals_pane = {
-    .id = PANE_PATH_TOTALS, .table = &path_totals_table, .open = open_op};
-const Pane gaps_pane = {
-    .id = PANE_GAPS, .table = &gaps_table, .order = "duration_us", .open = open_op};
-const Pane gap_causes_pane = {.id = PANE_GAP_CAUSES, .table = &gap_causes_table, .open = open_op};
+const Pane path_ranks_pane = {.id = PANE_PATH_RANKS,
+                              .table = &path_ranks_table,
+                              .totals = &path_totals_table,
+                              .open = open_path_rank};
+const Pane gaps_pane = {.id = PANE_GAPS,
+                        .table = &gaps_table,
+                        .totals = &gap_causes_table,
+                        .order = "duration_us",
+                        .open = open_gap};
 const Pane host_calls_pane = {.id = PANE_HOST_CALLS, .table = &host_calls_table};
-const Pane memory_peak_pane = {.id = PANE_MEMORY_PEAK, .table = &memory_peak_table};
 const Pane rules_pane = {
     .id = PANE_RULES, .table = &rules_table, .order = "outcome", .whole_job = true};
 
@@ -99,7 +165,7 @@ static void open_part(App *app, View *view)
                                    [PART_MATH] = PANE_KERNELS,
                                    [PART_OTHER_KERNELS] = PANE_KERNELS,
                                    [PART_KERNELS] = PANE_KERNELS,
-                                   [PART_TRANSFER] = PANE_GROUPS,
+                                   [PART_TRANSFER] = PANE_COMMUNICATORS,
                                    [PART_BUBBLE] = PANE_PIPELINE,
                                    [PART_STRAGGLERS] = PANE_HEATMAP,
                                    [PART_HOST] = PANE_GAPS,
@@ -118,7 +184,7 @@ static void open_difference(App *app, View *view)
     else if (why == intern("Free") || why == intern("Preparing"))
         app_show(app, PANE_GAPS);
     else
-        app_show(app, starts_with(str_text(why), "Exposed") ? PANE_GROUPS : PANE_OP_TYPES);
+        app_show(app, starts_with(str_text(why), "Exposed") ? PANE_COMMUNICATORS : PANE_KERNELS);
 }
 
 static void compare_with_rank(App *app, const char *text)
@@ -152,8 +218,29 @@ static bool act_on_compare(App *app, View *view, Action action)
     return true;
 }
 
-const Pane compare_pane = {
-    .id = PANE_COMPARE, .table = &compare_table, .act = act_on_compare, .open = open_difference};
+/* The cursor starts on the largest cause. An op type counts if it is a quarter of that part. */
+static bool seek_cause(View *view, Progress *progress, Error *error)
+{
+    (void)progress, (void)error;
+    int64_t best = 0;
+    for (size_t row = 1; view_chooses_row(view) && row < view->table->count; row++) {
+        int64_t delta =
+            table_value(view->table, row, table_column(&compare_table, "delta_us")).number;
+        bool is_op = table_value(view->table, row, table_column(&compare_table, "part")).text !=
+                     intern("split");
+        if (table_weight(view->table, row) == WEIGHT_NORMAL && delta * (is_op ? 4 : 1) > best) {
+            best = delta * (is_op ? 4 : 1);
+            view->spec.cursor = row;
+        }
+    }
+    return true;
+}
+
+const Pane compare_pane = {.id = PANE_COMPARE,
+                           .table = &compare_table,
+                           .prepare = seek_cause,
+                           .act = act_on_compare,
+                           .open = open_difference};
 
 static void fold(App *app, View *view)
 {
@@ -193,7 +280,12 @@ static void open_finding(App *app, View *view)
     const Rule *rule = rule_at(finding->rule);
     ViewSpec spec = app_spec(app, PANE_OPS, view_row_scope(view));
     bool has_ops = table_rank(view->table, spec.scope.rank)->digest->identity.content & HAS_OPS;
-    if (rule->needs & HAS_MEMORY) {
+    if (finding->ranks.count > 1 && view->spec.scope.rank == NONE && !rule->of_schedule)
+        app_say(app, "%zu ranks have this finding. It is largest on rank %d, shown here.",
+                finding->ranks.count, table_rank(view->table, spec.scope.rank)->id);
+    if (rule->of_schedule) {
+        app_show(app, PANE_PIPELINE);
+    } else if (rule->needs & HAS_MEMORY) {
         app_show(app, PANE_MEMORY);
     } else if (finding->straggler != NONE && !rule->check_rank) {
         app_show_evidence(app, finding->straggler);
@@ -202,7 +294,7 @@ static void open_finding(App *app, View *view)
         spec.scope.against = finding->step == NONE ? AGAINST_PEERS : AGAINST_STEPS;
         app_open(app, spec, OPEN_ABOVE);
     } else if (!has_ops || !finding->has_ops) {
-        app_show(app, has_ops ? PANE_GAP_CAUSES : PANE_GROUPS);
+        app_show(app, has_ops ? PANE_GAPS : PANE_GROUPS);
     } else {
         spec.scope.finding = index;
         spec.sorting.column =
@@ -252,5 +344,8 @@ static void open_file(App *app, View *view)
         app_switch_capture(app, row->file->capture);
 }
 
-const Pane capture_pane = {
-    .id = PANE_CAPTURE, .table = &capture_table, .whole_job = true, .open = open_file};
+const Pane capture_pane = {.id = PANE_CAPTURE,
+                           .table = &capture_table,
+                           .details = "path",
+                           .whole_job = true,
+                           .open = open_file};

@@ -1,12 +1,13 @@
 #include "ui/panes/terminal.h"
 
-#include "base/memory.h"
+#include "base/text.h"
 #include "fallback_terminfo.h"
 
 #include <curses.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <poll.h>
+#include <resolv.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
@@ -143,6 +144,19 @@ void terminal_close(void)
     for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
         signal(ending_signals[i], SIG_DFL);
     pthread_sigmask(SIG_SETMASK, &usual_mask, NULL);
+}
+
+void terminal_copy(const char *text)
+{
+    /* The Linux console and real VT terminals would print the sequence. */
+    if (starts_with(termname(), "linux") || starts_with(termname(), "vt"))
+        return;
+    size_t size = strlen(text) * 4 / 3 + 5;
+    char *encoded = NEW(char, size);
+    if (b64_ntop((const unsigned char *)text, strlen(text), encoded, size) >= 0)
+        printf("\033]52;c;%s\a", encoded);
+    fflush(stdout);
+    free(encoded);
 }
 
 void terminal_wait(int milliseconds)

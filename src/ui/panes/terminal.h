@@ -12,6 +12,9 @@ typedef struct {
 bool terminal_open(TerminalOptions *options);
 void terminal_close(void);
 
+/* Offers text to the terminal's clipboard, by OSC 52. A terminal may ignore it. */
+void terminal_copy(const char *text);
+
 /* Sleeps until input, a resize or a wake-up comes, or for `milliseconds` unless that is negative.
  */
 void terminal_wait(int milliseconds);

@@ -69,6 +69,7 @@ static void choose_threads(Timeline *timeline)
     for (size_t i = 0; i < min_size(host->threads.count, MOST_THREADS) && threads[i].key < 0; i++)
         timeline->threads[timeline->thread_count++] = (uint16_t)threads[i].index;
     free(threads);
+    timeline->thread_names = host_thread_names(host);
     timeline->host = coverage_build((Events){.records = host->calls.items,
                                              .count = host->calls.count,
                                              .size = sizeof(HostCall),
@@ -187,6 +188,7 @@ static void release(View *view)
     }
     coverage_free(&timeline->host);
     slice_free(&timeline->slice);
+    free(timeline->thread_names);
     VEC_FREE(timeline->path);
 }
 
@@ -292,6 +294,13 @@ static void ask_for_stack(App *app, const View *view)
     text_free(&offer);
 }
 
+static void toggle_mark(View *view)
+{
+    Timeline *timeline = view->state;
+    const Op *op = timeline_selected(view);
+    timeline->mark = timeline->mark.end ? (Span){0} : (Span){op->start, op->end};
+}
+
 static bool act(App *app, View *view, Action action)
 {
     if (!view->rows.count)
@@ -305,6 +314,7 @@ static bool act(App *app, View *view, Action action)
     case ACT_ZOOM_FIT: fit(view); break;
     case ACT_LEFT: pan(view, -1); break;
     case ACT_RIGHT: pan(view, 1); break;
+    case ACT_MARK: toggle_mark(view); break;
     case ACT_RANK: ask_for_stack(app, view); break;
     case ACT_PATH:
         spec.with_path = !spec.with_path;

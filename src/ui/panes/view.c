@@ -10,7 +10,7 @@ static const TableDef *listed_table(const Pane *pane)
 const Pane *pane_of(const Panes *panes, const TableDef *table)
 {
     PaneId id = PANE_COUNT - 1;
-    while (id != PANE_NONE && (*panes)[id]->table != table)
+    while (id != PANE_NONE && (*panes)[id]->table != table && (*panes)[id]->totals != table)
         id--;
     assert(id != PANE_NONE);
     return (*panes)[id];
@@ -25,8 +25,12 @@ ViewSpec view_spec(const Pane *pane, Scope scope)
     }
     const TableDef *def = listed_table(pane);
     Sorting sorting = {table_column(def, pane->order ? pane->order : def->order), false};
-    return (ViewSpec){
-        .pane = pane, .scope = scope, .origin = origin, .sorting = sorting, .seek = NOWHERE};
+    return (ViewSpec){.pane = pane,
+                      .scope = scope,
+                      .origin = origin,
+                      .sorting = sorting,
+                      .seek = NOWHERE,
+                      .layout = -1};
 }
 
 static bool is_sought(Place seek, Place place)
@@ -52,6 +56,22 @@ static void place_cursor(View *view)
     view->top = SIZE_MAX; /* the first drawing centres the cursor */
 }
 
+/* A filter also finds the minor rows. */
+static void choose_rows(View *view)
+{
+    VEC_FREE(view->rows);
+    view->rows = rows_filtered(view->table, &view->sorted, view->spec.filter);
+    view->minor_count = 0;
+    if (view->spec.with_details || *view->spec.filter || !view->table->def->weight)
+        return;
+    size_t kept = 0;
+    VEC_EACH (row, view->rows)
+        if (table_weight(view->table, *row) != WEIGHT_MINOR)
+            view->rows.items[kept++] = *row;
+    view->minor_count = view->rows.count - kept;
+    view->rows.count = kept;
+}
+
 View *view_build(Workspace *workspace, const Panes *panes, const Job *job, const ViewSpec *spec,
                  Progress *progress, Error *error)
 {
@@ -60,7 +80,12 @@ View *view_build(Workspace *workspace, const Panes *panes, const Job *job, const
         .spec = *spec, .workspace = workspace, .panes = panes, .had_findings = workspace->findings};
     const Pane *pane = spec->pane;
     Scope scope = spec->scope;
-    scope.is_for_people = true;
+    scope.is_for_people = scope.is_for_pane = true;
+    if (pane->needs_step && !scope.one_step && job->step_ids.count &&
+        is_known(*job->step_ids.items)) {
+        scope.one_step = view->spec.scope.one_step = true;
+        scope.step = view->spec.scope.step = *job->step_ids.items;
+    }
     scope.one_step &= !pane->list; /* the timeline lists all ops, and its step only sets the zoom */
     view->table = table_build(listed_table(pane), workspace, job, scope, progress, error);
     if (!view->table || (pane->prepare && !pane->prepare(view, progress, error))) {
@@ -68,7 +93,7 @@ View *view_build(Workspace *workspace, const Panes *panes, const Job *job, const
         return NULL;
     }
     view->sorted = rows_sorted(view->table, view->spec.sorting);
-    view->rows = rows_filtered(view->table, &view->sorted, spec->filter);
+    choose_rows(view);
     place_cursor(view);
     return view;
 }
@@ -90,8 +115,7 @@ void view_free(View *view)
 void view_filter(View *view)
 {
     uint32_t selected = view->rows.count ? view->rows.items[view->spec.cursor] : NONE;
-    VEC_FREE(view->rows);
-    view->rows = rows_filtered(view->table, &view->sorted, view->spec.filter);
+    choose_rows(view);
     view->spec.cursor = 0;
     for (size_t i = 0; i < view->rows.count; i++)
         view->spec.cursor = view->rows.items[i] == selected ? i : view->spec.cursor;
@@ -137,6 +161,12 @@ Place view_place(const View *view)
         return view->spec.pane->place(view);
     return view->rows.count ? table_place(view->table, view->rows.items[view->spec.cursor])
                             : NOWHERE;
+}
+
+bool view_is_on_comm_op(const View *view)
+{
+    PaneId id = view->spec.pane->id;
+    return view_place(view).comm_op != NONE && id != PANE_GROUPS && id != PANE_COMMUNICATORS;
 }
 
 Scope view_row_scope(const View *view)

@@ -5,6 +5,7 @@
 #include "ui/panes/canvas.h"
 #include "ui/panes/keys.h"
 #include "ui/tables/order.h"
+#include "ui/tables/query.h"
 
 typedef struct App App;
 typedef struct View View;
@@ -13,12 +14,15 @@ typedef struct ViewSpec ViewSpec;
 /* Only `id` and `table` are required: by default a pane is its table's rows. */
 struct Pane {
     PaneId id;
-    const TableDef *table; /* gives its name, title and help */
-    const TableDef *list;  /* the rows that it shows, if they are another table's */
-    const char *order;     /* key of the column that sorts it, if not the table's own */
-    bool is_map;           /* it shows no rows, and draw_top has the whole area */
-    bool whole_job;        /* it ignores the rank and step that it is opened from */
-    bool shows_findings;   /* below its rows, those that concern it */
+    const TableDef *table;  /* gives its name, title and help */
+    const TableDef *list;   /* the rows that it shows, if they are another table's */
+    const TableDef *totals; /* a table that sums its rows up, and has no pane of its own */
+    const char *details;    /* keys of the columns that it hides until asked, between spaces */
+    const char *order;      /* key of the column that sorts it, if not the table's own */
+    bool is_map;            /* it shows no rows, and draw_top has the whole area */
+    bool whole_job;         /* it ignores the rank and step that it is opened from */
+    bool needs_step;        /* opened for no step, it takes the first */
+    bool shows_findings;    /* below its rows, those that concern it */
     /* Runs on a worker thread once the table is built, and may set View.state. */
     bool (*prepare)(View *view, Progress *progress, Error *error);
     void (*release)(View *view); /* what `state` owns; that block itself is freed after */
@@ -31,6 +35,9 @@ struct Pane {
     bool (*has_moved_on)(const View *view, ViewSpec *spec);
     Place (*place)(const View *view); /* if not that of the selected row */
 };
+
+/* The share of a step from which a pause draws the cursor to itself. */
+#define LONG_PAUSE 0.03
 
 enum { MOST_STACKED = 4, WORDS_SIZE = 128 };
 
@@ -48,7 +55,8 @@ struct ViewSpec {
     int32_t stacked[MOST_STACKED]; /* ids of the ranks below it */
     size_t stacked_count;
     bool with_path;
-    int layout;          /* of the heat map */
+    bool with_details;
+    int layout;          /* of the heat map; -1 leaves the choice to it */
     const Pane *subject; /* of the help pane */
 };
 
@@ -57,11 +65,15 @@ struct View {
     Workspace *workspace;
     const Panes *panes;
     Table *table;
-    Indices sorted, rows; /* all rows in order; those that pass the filter */
-    size_t top;           /* position of the first row on screen */
-    Rect list;            /* where the rows were last drawn */
-    int *widths;          /* per column: what its cells need; 0 if it is not for this view */
-    bool from_tab;        /* another tab replaces it, rather than going on top */
+    Indices sorted, rows;  /* all rows in order; those that pass the filter */
+    size_t minor_count;    /* rows that are hidden as details */
+    size_t finding_cursor; /* from 1 while the cursor is among the findings below the rows */
+    size_t findings_drawn;
+    size_t top;    /* position of the first row on screen */
+    Rect list;     /* where the rows were last drawn */
+    int *widths;   /* per column: what its cells need; 0 if it is not for this view */
+    bool from_tab; /* another tab replaces it, rather than going on top */
+    bool is_inset; /* it is drawn inside another view, and has no cursor */
     bool had_findings;
     bool is_replaced; /* its successor has been asked for */
     void *state;
@@ -85,11 +97,19 @@ bool view_search(View *view, const char *words, int direction, size_t skip);
 /* The selected row, or NULL. */
 const void *view_row(const View *view);
 Place view_place(const View *view);
+/* Whether the selected row is one communication op, and not a sum of them. */
+bool view_is_on_comm_op(const View *view);
 /* The view's rank and step, narrowed to those of the selected row. */
 Scope view_row_scope(const View *view);
 
 /* The index of the rank whose id the user typed, or NONE. */
 uint32_t rank_named(const Job *job, const char *text);
+
+/* Whether `prepare` may put the cursor on a row of the table, by its index. */
+static inline bool view_chooses_row(const View *view)
+{
+    return !view->spec.keeps_cursor && !view->spec.sorting.column && !*view->spec.filter;
+}
 
 static inline const Job *view_job(const View *view)
 {

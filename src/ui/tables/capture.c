@@ -2,7 +2,19 @@
 #include "ui/tables/tables.h"
 
 #include <math.h>
-#include <time.h>
+
+/* The length of the folder that all files are in, with its slash. */
+static size_t common_folder(const Loader *loader)
+{
+    const char *first = loader->file_count ? loader->files->source->path : "";
+    size_t length = strlen(first);
+    for (size_t i = 1; i < loader->file_count; i++)
+        while (strncmp(loader->files[i].source->path, first, length) != 0)
+            length--;
+    while (length && first[length - 1] != '/')
+        length--;
+    return length;
+}
 
 static bool build_capture(Table *table, Error *error)
 {
@@ -11,6 +23,7 @@ static bool build_capture(Table *table, Error *error)
     const Job *job = table->job;
     for (size_t i = 0; i < loader->file_count; i++)
         table_add(table, &(CaptureRow){NOWHERE, &loader->files[i]});
+    *(size_t *)(table->extra = NEW(size_t, 1)) = common_folder(loader);
     if (!job)
         return true;
     CaptureRow *rows = (CaptureRow *)(void *)table->rows;
@@ -82,12 +95,9 @@ static void add_detail(const Table *table, const CaptureFile *file, Text *text)
         text_add(text, str_text(file->problem));
     } else {
         if (file->capture != table->workspace->options.capture) {
-            char date[32] = "an unknown time";
-            int64_t start = table->workspace->loader.captures.items[file->capture].start;
-            struct tm parts;
-            if (is_known(start) && gmtime_r(&(time_t){start / SECOND}, &parts))
-                strftime(date, sizeof date, "%F %T UTC", &parts);
-            text_addf(text, "Taken at %s; open it with --capture %u. ", date, file->capture + 1);
+            Label date = utc_text(table->workspace->loader.captures.items[file->capture].start);
+            text_addf(text, "Taken at %s; open it with --capture %u. ",
+                      *date.text ? date.text : "an unknown time", file->capture + 1);
         }
         if (file->shortfall)
             text_addf(text, "Not read in full: %s. ", str_text(file->shortfall));
@@ -104,7 +114,7 @@ static void describe_file(const Table *table, const void *row, Text *text)
     text_addf(text, "\n%s", file->source->path);
 }
 
-enum { RANK, STATUS, CAPTURE, DETAIL, PATH };
+enum { RANK, STATUS, CAPTURE, DETAIL, PATH, OWN_PATH };
 
 static Value get_file(const Table *table, const void *row, size_t field)
 {
@@ -120,6 +130,7 @@ static Value get_file(const Table *table, const void *row, size_t field)
     case STATUS: return str_value(intern(status_of(table, file)));
     case CAPTURE: return id_value(file->capture == NONE ? -1 : (int64_t)file->capture + 1);
     case PATH: return str_value(intern(file->source->path));
+    case OWN_PATH: return str_value(intern(file->source->path + *(const size_t *)table->extra));
     default: add_detail(table, file, &detail); return str_value(text_finish(&detail));
     }
 }
@@ -148,6 +159,14 @@ static const Column columns[] = {
      .help = "The run that it belongs to, newest first, for --capture.",
      .argument = CAPTURE,
      .get = get_file},
+    {.key = "file",
+     .title = "File",
+     .type = TYPE_TEXT,
+     .fit = FIT_ALWAYS,
+     .help = "Its path, without the folder that all files share.",
+     .argument = OWN_PATH,
+     .get = get_file,
+     .only_in_panes = true},
     {.key = "detail",
      .title = "Detail",
      .type = TYPE_TEXT,
@@ -166,7 +185,7 @@ static const Column columns[] = {
 
 const TableDef capture_table = {
     .name = "capture",
-    .title = "Capture",
+    .title = "Files",
     .help = "The files found: what each holds, lacks, or why it cannot be read",
     COLUMNS(columns),
     .row_size = sizeof(CaptureRow),

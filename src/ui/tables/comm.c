@@ -69,6 +69,10 @@ typedef struct {
     Place place;
     int64_t count;
     int64_t sums[AMOUNTS];
+    /* Only in `communicators`. */
+    int64_t samples;         /* the members' steps that hold its ops */
+    int64_t late, late_wait; /* the id of the rank that they wait for most, and for how long */
+    RankStepRef last;        /* the sample of the last op that was added */
 } GroupRow;
 
 static int64_t amount_in_row(const Table *table, const void *row, size_t amount)
@@ -209,7 +213,7 @@ static Place place_comm(const Table *table, const void *row)
          .get = get_about},                                                                        \
     {                                                                                              \
         .key = "group", .title = "Group", .type = TYPE_TEXT, .fit = (when),                        \
-        .help = "The communicator's name.", .argument = GROUP, .get = get_about                    \
+        .help = "The communicator's name.", .argument = GROUP, .get = get_about, .keeps_end = true \
     }
 #define TIME_COLUMNS                                                                               \
     AMOUNT("elapsed_us", "Elapsed", TYPE_TIME, FIT_80, ELAPSED,                                    \
@@ -262,14 +266,14 @@ static const Column comm_columns[] = {
      .get = get_about},
     TIME_COLUMNS,
     {.key = "waited_for",
-     .title = "For",
+     .title = "Waits for",
      .type = TYPE_ID,
      .fit = FIT_ALWAYS,
      .help = "The rank that it waited for.",
      .argument = WAITED_FOR,
      .get = get_about},
     {.key = "split",
-     .title = "Split",
+     .title = "Method",
      .type = TYPE_TEXT,
      .fit = FIT_80,
      .help =
@@ -292,11 +296,9 @@ const TableDef comm_table = {.name = "comm",
                              .place = place_comm,
                              .top = "elapsed_us"};
 
-static void take_into_group(Table *table, OpRef ref, void *keys)
+/* An index one past the last row adds a row. */
+static GroupRow *add_to_row(Table *table, uint32_t index, OpRef ref)
 {
-    const Job *job = table->job;
-    uint32_t key[] = {ref.rank, job_op(job, ref)->step, job_op_class(job, ref)->group};
-    uint32_t index = key_index_add(keys, key, sizeof key);
     if (index == table->count) {
         GroupRow *added = table_add(table, &(GroupRow){.place = place_comm(table, &ref)});
         for (size_t amount = 0; amount < AMOUNTS; amount++)
@@ -305,7 +307,15 @@ static void take_into_group(Table *table, OpRef ref, void *keys)
     GroupRow *row = (GroupRow *)(void *)table->rows + index;
     row->count++;
     for (size_t amount = 0; amount < AMOUNTS; amount++)
-        add_known(&row->sums[amount], amount_of(job, ref, amount));
+        add_known(&row->sums[amount], amount_of(table->job, ref, amount));
+    return row;
+}
+
+static void take_into_group(Table *table, OpRef ref, void *keys)
+{
+    uint32_t key[] = {ref.rank, job_op(table->job, ref)->step,
+                      job_op_class(table->job, ref)->group};
+    add_to_row(table, key_index_add(keys, key, sizeof key), ref);
 }
 
 static bool build_groups(Table *table, Error *error)
@@ -329,15 +339,15 @@ static const Column group_columns[] = {
      .argument = offsetof(GroupRow, count)},
     TIME_COLUMNS,
     TASK_COLUMNS(FIT_80),
-    AMOUNT("like_transfer_us", "Like", TYPE_TIME, FIT_WIDE, LIKE_TRANSFER,
+    AMOUNT("like_transfer_us", "Usual", TYPE_TIME, FIT_WIDE, LIKE_TRANSFER,
            "What its transfers take at the median of the job's exchanges of their kind, size and "
            "reach."),
-    AMOUNT("over_like_us", "Over like", TYPE_DELTA, FIT_WIDE, OVER_LIKE,
+    AMOUNT("over_like_us", "Over usual", TYPE_DELTA, FIT_WIDE, OVER_LIKE,
            "How much longer than that they take."),
 };
 
 const TableDef groups_table = {.name = "groups",
-                               .title = "Comm",
+                               .title = "Comm by rank",
                                .help = "Communication summed by rank, step and group",
                                COLUMNS(group_columns),
                                .row_size = sizeof(GroupRow),
@@ -345,3 +355,106 @@ const TableDef groups_table = {.name = "groups",
                                .build = build_groups,
                                .place = place_first,
                                .top = "elapsed_us"};
+
+typedef struct {
+    IdMap rows;  /* by the group's index */
+    IdMap waits; /* by the row in the high bits, and the id of the rank waited for */
+} GroupSums;
+
+static void take_into_communicator(Table *table, OpRef ref, void *context)
+{
+    GroupSums *sums = context;
+    const Job *job = table->job;
+    int64_t group = job_op_group(job, ref) - job->groups.items;
+    if (!id_map_find(&sums->rows, group))
+        id_map_put(&sums->rows, group, (int64_t)table->count);
+    uint32_t index = id_map_index(&sums->rows, group);
+    GroupRow *row = add_to_row(table, index, ref);
+    RankStepRef own = {ref.rank, job_op(job, ref)->step};
+    row->samples += !row->samples || own.rank != row->last.rank || own.step != row->last.step;
+    row->last = own;
+    int32_t late = op_waited_for(job, ref);
+    int64_t key = (int64_t)index << 32 | (uint32_t)late;
+    if (late < 0)
+        return;
+    if (!id_map_find(&sums->waits, key))
+        id_map_put(&sums->waits, key, 0);
+    int64_t *wait = id_map_find(&sums->waits, key);
+    *wait += op_peer_wait(job, ref);
+    if (*wait > row->late_wait) {
+        row->late = late;
+        row->late_wait = *wait;
+    }
+}
+
+static bool build_communicators(Table *table, Error *error)
+{
+    (void)error;
+    GroupSums sums = {0};
+    each_op(table, take_into_communicator, &sums);
+    GroupRow *rows = (GroupRow *)(void *)table->rows;
+    for (GroupRow *row = rows; rows && row < rows + table->count; row++) {
+        row->late =
+            row->late_wait > row->samples * step_share(table->job, 0.001) ? row->late : UNKNOWN;
+        for (size_t amount = 0; amount < AMOUNTS; amount++)
+            row->sums[amount] /= is_known(row->sums[amount]) ? row->samples : 1;
+    }
+    id_map_free(&sums.rows);
+    id_map_free(&sums.waits);
+    return true;
+}
+
+static Value get_members(const Table *table, const void *row, size_t argument)
+{
+    (void)argument;
+    Place place = ((const GroupRow *)row)->place;
+    const RankList *members =
+        &job_op_group(table->job, (OpRef){place.rank, place.comm_op})->members;
+    VEC_EACH (member, *members)
+        if (*member < 0)
+            return unknown_value(TYPE_RANKS);
+    return (Value){.ranks = members};
+}
+
+static Value get_ops_per_step(const Table *table, const void *row, size_t argument)
+{
+    (void)table, (void)argument;
+    return real_value(ratio_of(((const GroupRow *)row)->count, ((const GroupRow *)row)->samples));
+}
+
+static const Column communicator_columns[] = {
+    GROUP_COLUMNS(FIT_WIDE),
+    {.key = "ranks",
+     .title = "Ranks",
+     .type = TYPE_RANKS,
+     .fit = FIT_ALWAYS,
+     .help = "Its members, if all are known.",
+     .get = get_members},
+    {.key = "count",
+     .title = "Ops",
+     .type = TYPE_REAL,
+     .fit = FIT_WIDE,
+     .help = "Its ops in a step.",
+     .get = get_ops_per_step},
+    TIME_COLUMNS,
+    {.key = "waited_for",
+     .title = "Waits for",
+     .type = TYPE_ID,
+     .fit = FIT_80,
+     .help = "The rank that its members wait for most, if that is over 0.1% of the step.",
+     .argument = offsetof(GroupRow, late)},
+    TASK_COLUMNS(FIT_80),
+    AMOUNT("over_like_us", "Over usual", TYPE_DELTA, FIT_WIDE, OVER_LIKE,
+           "How much longer its transfers take than the job's others of their kind and size."),
+};
+
+const TableDef communicators_table = {
+    .name = "communicators",
+    .title = "Comm",
+    .help = "Each communication group, with times per step on its mean member",
+    COLUMNS(communicator_columns),
+    .row_size = sizeof(GroupRow),
+    .origin = FROM_JOB,
+    .build = build_communicators,
+    .place = place_first,
+    .order = "elapsed_us"};

@@ -7,6 +7,7 @@ typedef struct {
     Str part, name, why;
     int64_t value, base, delta, more_calls, other_shapes, slower, within_noise;
     double change, count, base_count, bar;
+    bool is_wait; /* a shorter one, which is the result of the other rows, or of other ranks */
 } CompareRow;
 
 /* With nothing chosen: the baseline, else the step against the others, else the top culprit. */
@@ -78,6 +79,7 @@ static void add_row(Table *table, CompareRow row, double noise, const char *why)
     row.delta = row.value - row.base;
     row.change = ratio_of(row.delta, row.base);
     row.within_noise = fabs((double)row.delta) <= noise;
+    row.is_wait = why && starts_with(why, "waiting") && row.delta < 0;
     row.why = intern(row.within_noise ? "within noise" : why);
     table_add(table, &row);
 }
@@ -163,9 +165,10 @@ static void add_rows(Table *table, const Comparison *comparison)
         qsort(rows + first_op, table->count - first_op, sizeof *rows, larger_delta_first);
     int64_t largest = 0;
     for (size_t i = 0; i < table->count; i++)
-        largest = max64(largest, abs64(rows[i].delta));
+        largest = max64(largest, rows[i].is_wait ? 0 : abs64(rows[i].delta));
     for (size_t i = 0; i < table->count; i++)
-        rows[i].bar = rows[i].within_noise ? 0 : ratio_of(rows[i].delta, largest);
+        rows[i].bar =
+            rows[i].within_noise || rows[i].is_wait ? 0 : ratio_of(rows[i].delta, largest);
 }
 
 static bool build_compare(Table *table, Error *error)
@@ -210,6 +213,13 @@ static bool build_compare(Table *table, Error *error)
     return true;
 }
 
+static Weight weigh(const Table *table, const void *row)
+{
+    (void)table;
+    const CompareRow *own = row;
+    return own->within_noise || own->is_wait ? WEIGHT_FAINT : WEIGHT_NORMAL;
+}
+
 #define FIELD(name) offsetof(CompareRow, name)
 
 static const Column columns[] = {
@@ -217,13 +227,13 @@ static const Column columns[] = {
      .title = "Part",
      .type = TYPE_TEXT,
      .fit = FIT_WIDE,
-     .help = "split for the step's time split, else the kind of op.",
+     .help = "split for a part of the step, else the kind of op.",
      .argument = FIELD(part)},
     {.key = "name",
      .title = "Name",
      .type = TYPE_TEXT,
      .fit = FIT_ALWAYS,
-     .help = "The part of the split, or the op type.",
+     .help = "The part of the step, or the op type.",
      .argument = FIELD(name)},
     {.key = "value_us",
      .title = "This",
@@ -293,9 +303,9 @@ static const Column columns[] = {
      .argument = FIELD(within_noise)},
     {.key = "bar",
      .title = "",
-     .type = TYPE_BAR,
-     .fit = FIT_WIDE,
-     .help = "The size of the delta.",
+     .type = TYPE_SWING,
+     .fit = FIT_80,
+     .help = "The delta: slower to the right, faster to the left. A shorter wait has no bar.",
      .argument = FIELD(bar)},
 };
 
@@ -306,4 +316,5 @@ const TableDef compare_table = {
     COLUMNS(columns),
     .row_size = sizeof(CompareRow),
     .origin = FROM_JOB,
-    .build = build_compare};
+    .build = build_compare,
+    .weight = weigh};

@@ -5,18 +5,16 @@ static bool build_efficiency(Table *table, Error *error)
 {
     (void)error;
     const Job *job = table->job;
-    const Workspace *workspace = table->workspace;
-    Efficiency efficiency = efficiency_find(job, workspace->verdict);
-    VEC_EACH (part, efficiency.parts)
+    const Efficiency *efficiency = workspace_efficiency(table->workspace);
+    VEC_EACH (part, efficiency->parts)
         table_add(table, &(PartRow){.kind = part->kind,
                                     .name = part->name,
                                     .meaning = intern(part_meaning(part->kind)),
                                     .time = part->time,
                                     .share = ratio_of(part->time, job->step_time)});
     Text note = {0};
-    job_math_describe(job, &efficiency.math, &note);
+    job_math_describe(job, &efficiency->math, &note);
     table->note = text_finish(&note);
-    VEC_FREE(efficiency.parts);
     return true;
 }
 

@@ -153,6 +153,18 @@ static Place place_gap(const Table *table, const void *row)
                    .comm_op = NONE};
 }
 
+static Weight weigh_gap(const Table *table, const void *row)
+{
+    (void)table;
+    return gap_weight(((const GapRow *)row)->length);
+}
+
+Span gap_row_span(const void *row)
+{
+    const GapRow *gap = row;
+    return (Span){gap->start, gap->start + gap->length};
+}
+
 /* "stream-sync 5.49 ms, data-loader 3.78 ms"; nothing for a gap of one cause. */
 static void describe_split(const Table *table, const void *row, Text *text)
 {
@@ -246,6 +258,7 @@ const TableDef gaps_table = {.name = "gaps",
                              .needs = HAS_OPS,
                              .build = build_gaps,
                              .place = place_gap,
+                             .weight = weigh_gap,
                              .top = "duration_us",
                              .describe = describe_split,
                              .drains = true};

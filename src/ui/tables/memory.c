@@ -87,9 +87,9 @@ static bool build_peak(Table *table, Error *error)
         total += holder->bytes;
     }
     VEC_FREE(peak.holders);
-    table->note = intern_format(
-        "At the peak %s are allocated: %s by these ops, the rest before the capture began.",
-        bytes_text(peak.bytes).text, bytes_text(total).text);
+    table->note =
+        intern_format("The peak is %s: %s from these ops, the rest from before the capture.",
+                      bytes_text(peak.bytes).text, bytes_text(total).text);
     return true;
 }
 

@@ -42,6 +42,15 @@ static Value get_speed(const Table *table, const void *row, size_t argument)
     return real_value(ratio_of(((const LinkRow *)row)->bytes, ((const LinkRow *)row)->time));
 }
 
+static Value get_peer_host(const Table *table, const void *row, size_t argument)
+{
+    (void)argument;
+    int64_t id = ((const LinkRow *)row)->destination;
+    uint32_t peer = is_known(id) ? job_find_rank(table->job, (int32_t)id) : NONE;
+    return str_value(peer == NONE ? 0
+                                  : table->job->hosts.items[table_rank(table, peer)->host].name);
+}
+
 static const Column link_columns[] = {
     {.key = "src",
      .title = "From",
@@ -80,7 +89,7 @@ static const Column link_columns[] = {
      .help = "Bytes over time, in 10^9 bytes a second.",
      .get = get_speed},
     {.key = "relative",
-     .title = "vs like",
+     .title = "Of usual",
      .type = TYPE_RATIO,
      .fit = FIT_80,
      .help =
@@ -88,6 +97,13 @@ static const Column link_columns[] = {
          "groups. Unknown where its transfers also hold waits for a late rank.",
      .argument = offsetof(LinkRow, relative)},
     HOST_COLUMN(FIT_80),
+    {.key = "to_host",
+     .title = "To host",
+     .type = TYPE_TEXT,
+     .fit = FIT_80,
+     .help = "The peer's machine.",
+     .get = get_peer_host,
+     .only_in_panes = true},
 };
 
 const TableDef links_table = {.name = "links",

@@ -1,6 +1,7 @@
 /* All that is known of one op, from its counters to its Python line. */
 #include "analysis/advisor/rank_rules.h"
 #include "analysis/job/phases.h"
+#include "analysis/rank/gaps.h"
 #include "ui/tables/tables.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@ typedef struct {
     Place place;
     Str section, field, value;
     double bar;
+    Span idle; /* for the row about the gap before the op */
 } FactRow;
 
 typedef struct {
@@ -67,6 +69,27 @@ static void add_timing(Sheet *sheet)
         fact(sheet, "Source", "%s", str_text(line));
 }
 
+static void add_gap(Sheet *sheet)
+{
+    GapFinder finder = gap_finder_new(sheet->trace);
+    gap_finder_enter(&finder, sheet->slice);
+    Gap gap;
+    if (gap_before(&finder, sheet->place.op, &gap) && gap.end - gap.start > LONGEST_DISPATCH) {
+        GapCause cause = gap_main_cause(&gap);
+        const HostCall *call =
+            cause == GAP_MIXED ? NULL : host_call(sheet->slice->host, gap.calls[cause]);
+        fact(sheet, "Idle before", "%s, %s%s%s", duration_text(gap.end - gap.start).text,
+             gap_cause_name(cause), call ? ", in " : "", call ? str_text(call->name) : "")
+            ->idle = (Span){gap.start, gap.end};
+    }
+    gap_finder_free(&finder);
+}
+
+Span fact_row_gap(const void *row)
+{
+    return ((const FactRow *)row)->idle;
+}
+
 static void add_findings(Sheet *sheet)
 {
     const Findings *findings = sheet->table->workspace->findings;
@@ -106,13 +129,44 @@ static void add_pipes(Sheet *sheet)
                     ->bar = pipes->busy[core][pipe];
 }
 
+/* The length of a list's first item; moves the list on to the next. */
+static int take_item(const char **list)
+{
+    size_t length = strcspn(*list, ";");
+    *list += length + ((*list)[length] == ';');
+    return (int)length;
+}
+
+/* "[4096,1536] BF16 ND, [3072] FLOAT ND" */
+static Str describe_tensors(const Tensors *tensors)
+{
+    const char *lists[] = {str_text(tensors->shapes), str_text(tensors->dtypes),
+                           str_text(tensors->formats)};
+    Text text = {0};
+    while (*lists[0]) {
+        bool is_given = *lists[0] != ';';
+        for (size_t i = 0; i < COUNT_OF(lists); i++) {
+            const char *item = lists[i] += starts_with(lists[i], "DT_") ? strlen("DT_") : 0;
+            int length = take_item(&lists[i]);
+            if (is_given && length)
+                text_addf(&text, "%s%.*s%s",
+                          i             ? " "
+                          : text.length ? ",  ["
+                                        : "[",
+                          length, item, i ? "" : "]");
+        }
+    }
+    return text_finish(&text);
+}
+
 static void add_kernel(Sheet *sheet)
 {
     const Kernel *kernel = op_kernel(sheet->trace, sheet->op);
     sheet->section = intern("Kernel");
     if (kernel->type || kernel->engine)
-        fact(sheet, "Type", "%s on %s", kernel->type ? str_text(kernel->type) : "-",
-             kernel->engine ? job_platform(sheet->table->job)->words.engines[kernel->engine] : "-");
+        fact(sheet, "Type", "%s%s%s", kernel->type ? str_text(kernel->type) : "-",
+             kernel->engine ? " on " : "",
+             kernel->engine ? job_platform(sheet->table->job)->words.engines[kernel->engine] : "");
     if (kernel->blocks)
         fact(sheet, "Cores", "%d block%s%s", kernel->blocks, plural((size_t)kernel->blocks),
              kernel->mix_blocks
@@ -120,7 +174,9 @@ static void add_kernel(Sheet *sheet)
                  : "");
     const Tensors *sides[] = {&kernel->in, &kernel->out};
     for (size_t i = 0; i < COUNT_OF(sides); i++)
-        if (sides[i]->shapes || sides[i]->dtypes)
+        if (sides[i]->shapes && sheet->table->scope.is_for_pane)
+            fact(sheet, i ? "Outputs" : "Inputs", "%s", str_text(describe_tensors(sides[i])));
+        else if (sides[i]->shapes || sides[i]->dtypes)
             fact(sheet, i ? "Outputs" : "Inputs", "%s  %s  %s", str_text(sides[i]->shapes),
                  str_text(sides[i]->dtypes), str_text(sides[i]->formats));
     MathSum math = {.formula_time = kernel->flops > 0};
@@ -147,9 +203,12 @@ static void add_distribution(Sheet *sheet)
     int64_t min = select_nth(lengths.items, lengths.count, 0);
     int64_t max = select_nth(lengths.items, lengths.count, lengths.count - 1);
     sheet->section = intern("Durations");
-    fact(sheet, "Here", "%zu call%s: %s to %s, median %s", lengths.count, plural(lengths.count),
-         duration_text(min).text, duration_text(max).text,
-         duration_text(median(lengths.items, lengths.count)).text);
+    if (lengths.count == 1)
+        fact(sheet, "Here", "1 call: %s", duration_text(min).text);
+    else
+        fact(sheet, "Here", "%zu calls: %s to %s, median %s", lengths.count,
+             duration_text(min).text, duration_text(max).text,
+             duration_text(median(lengths.items, lengths.count)).text);
     PeerRuns *all = peer_runs(sheet->table->job, sheet->place.rank, sheet->trace->profile);
     PeerRuns peers = all[sheet->op->info];
     free(all);
@@ -342,6 +401,8 @@ static bool build_op(Table *table, Error *error)
                    .place = {table->scope.rank, op->step, table->scope.op,
                              op->kind == OP_COMMUNICATION ? op->info : NONE}};
     add_timing(&sheet);
+    if (table->scope.is_for_pane)
+        add_gap(&sheet);
     add_findings(&sheet);
     if (op->kind == OP_COMPUTE)
         add_kernel(&sheet);

@@ -104,6 +104,13 @@ static Place place_segment(const Table *table, const void *row)
     return place;
 }
 
+static Weight weigh_segment(const Table *table, const void *row)
+{
+    (void)table;
+    const Segment *segment = row;
+    return segment->class == PATH_GAP ? gap_weight(segment->length) : WEIGHT_NORMAL;
+}
+
 enum { START, KIND, CLASS, PARALLEL };
 
 static Value get_segment(const Table *table, const void *row, size_t field)
@@ -172,13 +179,14 @@ static const Column path_columns[] = {
 
 const TableDef path_table = {
     .name = "critical-path",
-    .title = "Path",
+    .title = "Path ops",
     .help = "The chain of ops and gaps that sets the step's length, across ranks or on one",
     COLUMNS(path_columns),
     .row_size = sizeof(Segment),
     .origin = FROM_JOB,
     .build = build_path,
     .place = place_segment,
+    .weight = weigh_segment,
     .top = "on_path_us"};
 
 typedef struct {
@@ -266,3 +274,89 @@ const TableDef path_totals_table = {
     .origin = FROM_JOB,
     .build = build_totals,
     .place = place_first};
+
+typedef struct {
+    Place place;
+    int64_t time, compute, communication, idle;
+    double share;
+} PathRankRow;
+
+static bool build_path_ranks(Table *table, Error *error)
+{
+    Path path = {0};
+    bool ok = find_path(table, &path, error);
+    table->note = describe_path(table->job, &path);
+    PathRankRow *sums = NEW(PathRankRow, table->job->ranks.count);
+    int64_t whole = 0;
+    VEC_EACH (segment, path) {
+        PathRankRow *sum = &sums[segment->rank];
+        whole += segment->length;
+        sum->time += segment->length;
+        *(segment->class == PATH_GAP             ? &sum->idle
+          : segment->class == PATH_COMMUNICATION ? &sum->communication
+                                                 : &sum->compute) += segment->length;
+    }
+    for (uint32_t rank = 0; rank < table->job->ranks.count; rank++) {
+        PathRankRow *sum = &sums[rank];
+        sum->place = (Place){rank, NONE, NONE, NONE};
+        sum->share = ratio_of(sum->time, whole);
+        if (!(job_digest(table->job, rank)->identity.content & HAS_OPS))
+            sum->compute = sum->idle = UNKNOWN;
+        if (sum->time)
+            table_add(table, sum);
+    }
+    free(sums);
+    VEC_FREE(path);
+    return ok;
+}
+
+static const Column path_rank_columns[] = {
+    RANK_COLUMN,
+    HOST_COLUMN(FIT_80),
+    {.key = "on_path_us",
+     .title = "On path",
+     .type = TYPE_TIME,
+     .fit = FIT_ALWAYS,
+     .help = "Its time on the path, over the chosen steps.",
+     .argument = offsetof(PathRankRow, time)},
+    {.key = "share",
+     .title = "Share",
+     .type = TYPE_RATIO,
+     .fit = FIT_80,
+     .help = "Of the path.",
+     .argument = offsetof(PathRankRow, share)},
+    {.key = "computing_us",
+     .title = "Compute",
+     .type = TYPE_TIME,
+     .fit = FIT_80,
+     .help = "The part in kernels.",
+     .argument = offsetof(PathRankRow, compute)},
+    {.key = "communication_us",
+     .title = "Comm",
+     .type = TYPE_TIME,
+     .fit = FIT_80,
+     .help = "The part in communication ops.",
+     .argument = offsetof(PathRankRow, communication)},
+    {.key = "idle_us",
+     .title = "Idle",
+     .type = TYPE_TIME,
+     .fit = FIT_80,
+     .help = "The part in gaps.",
+     .argument = offsetof(PathRankRow, idle)},
+    {.key = "bar",
+     .title = "",
+     .type = TYPE_BAR,
+     .fit = FIT_80,
+     .help = "The share.",
+     .argument = offsetof(PathRankRow, share)},
+};
+
+const TableDef path_ranks_table = {.name = "path-ranks",
+                                   .title = "Path",
+                                   .help = "The critical path, totalled by rank",
+                                   COLUMNS(path_rank_columns),
+                                   .row_size = sizeof(PathRankRow),
+                                   .origin = FROM_JOB,
+                                   .build = build_path_ranks,
+                                   .place = place_first,
+                                   .order = "on_path_us"};

@@ -45,6 +45,15 @@ static Value get_figure(const Table *table, const void *row, size_t figure)
     return figure_value(table->job, (RankStepRef){place.rank, place.step}, (Figure)figure);
 }
 
+static Value get_idle(const Table *table, const void *row, size_t argument)
+{
+    (void)table, (void)argument;
+    const int64_t *figure = ((const TimeRow *)row)->time->of;
+    int64_t idle = figure[METRIC_FREE];
+    return (Value){.number = is_known(idle) ? idle + max64(0, figure[METRIC_PREPARING]) : UNKNOWN,
+                   .at_least = !is_known(figure[METRIC_PREPARING])};
+}
+
 static Value get_stack(const Table *table, const void *row, size_t argument)
 {
     (void)table, (void)argument;
@@ -123,6 +132,13 @@ static Value get_position(const Table *table, const void *row, size_t which)
         FIGURE(                                                                                    \
             "exposed_wait_us", "Wait", FIT_80, EXPOSED_WAIT,                                       \
             "The part of exposed communication spent waiting for a peer; + marks a lower bound."), \
+        {.key = "idle_us",                                                                         \
+         .title = "Idle",                                                                          \
+         .type = TYPE_TIME,                                                                        \
+         .fit = FIT_80,                                                                            \
+         .help = "Time in which the device has no work: Free plus Preparing.",                     \
+         .get = get_idle,                                                                          \
+         .only_in_panes = true},                                                                   \
         FIGURE("exposed_us", "Exposed", FIT_WIDE, EXPOSED,                                         \
                "Communication that no kernel overlaps: the profiler's Communication (Not "         \
                "Overlapped)."),                                                                    \
@@ -262,6 +278,14 @@ const Column *figure_column(Figure figure)
     while (column->get != get_figure || column->argument != figure)
         column++;
     return column;
+}
+
+Metric telling_metric(const Workspace *workspace)
+{
+    VEC_EACH (rank, workspace->job->ranks)
+        if (rank->mean.of[METRIC_DELAY] > step_share(workspace->job, LEAST_HEAT_RANGE / 2))
+            return METRIC_DELAY;
+    return METRIC_COMPUTING;
 }
 
 static Value get_heat(const Table *table, const void *row, size_t argument)

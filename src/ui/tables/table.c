@@ -100,6 +100,11 @@ Value table_value(const Table *table, size_t index, const Column *column)
     return number_value(*(const int64_t *)field);
 }
 
+Weight table_weight(const Table *table, size_t row)
+{
+    return table->def->weight ? table->def->weight(table, table_row(table, row)) : WEIGHT_NORMAL;
+}
+
 Place table_place(const Table *table, size_t row)
 {
     return table->def->place ? table->def->place(table, table_row(table, row)) : NOWHERE;

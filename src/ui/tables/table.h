@@ -43,7 +43,8 @@ typedef struct {
     Span period;           /* only what starts in it, on the rank's clock; unless its end is 0 */
     FindingSet fixed;      /* the findings that the user takes as fixed */
     bool is_for_people;    /* rather than for a script */
-    bool is_one_of_many;   /* the same table is built for other ranks too */
+    bool is_for_pane;
+    bool is_one_of_many; /* the same table is built for other ranks too */
 } Scope;
 
 #define WHOLE_JOB                                                                                  \
@@ -69,7 +70,21 @@ typedef struct {
     /* With no getter, `argument` is the offset in the row of a Str, a double or an int64_t. */
     size_t argument;
     Value (*get)(const Table *table, const void *row, size_t argument);
+    bool only_in_panes;
+    bool keeps_end; /* a text that does not fit loses its start, not its end */
 } Column;
+
+static inline bool column_is_printed(const Column *column)
+{
+    return !column->only_in_panes && !type_is(column->type, IS_PICTURE);
+}
+
+/* How much a row matters in a pane. */
+typedef enum {
+    WEIGHT_NORMAL,
+    WEIGHT_FAINT, /* it is dimmed */
+    WEIGHT_MINOR, /* it is hidden until the user asks for details */
+} Weight;
 
 typedef enum {
     FROM_JOB,
@@ -92,6 +107,7 @@ typedef struct {
     const char *top;   /* key of the column that --top ranks by, if that is another */
     void (*describe)(const Table *table, const void *row, Text *text); /* at length, for a footer */
     bool (*is_hidden)(const Table *table, const void *row);
+    Weight (*weight)(const Table *table, const void *row);
     bool (*applies)(const Table *table, const Column *column); /* false to leave a column out */
     void (*release)(Table *table); /* what `extra` owns, if that is set */
     bool shows_memory;             /* so a script waits for the memory records */
@@ -135,6 +151,7 @@ void table_free(Table *table);
 /* Appends a row; `row` may be NULL for a zeroed one. The result lasts until the next call. */
 void *table_add(Table *table, const void *row);
 Value table_value(const Table *table, size_t row, const Column *column);
+Weight table_weight(const Table *table, size_t row);
 Place table_place(const Table *table, size_t row);
 /* NULL if there is none with this key. */
 const Column *table_column(const TableDef *def, const char *key);

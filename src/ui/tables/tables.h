@@ -12,13 +12,18 @@ extern const TableDef ranks_table, steps_table, heatmap_table, ops_table, op_typ
     timeline_table, comm_table, groups_table, links_table, hosts_table, path_table,
     path_totals_table, gaps_table, gap_causes_table, compare_table, host_calls_table, modules_table,
     memory_table, memory_peak_table, clock_table, stragglers_table, findings_table, rules_table,
-    capture_table, kernels_table, efficiency_table, pipeline_table, experts_table;
+    capture_table, kernels_table, efficiency_table, pipeline_table, experts_table, flame_table,
+    communicators_table, path_ranks_table;
 /* These list a workspace's diff. */
 extern const TableDef diff_parts_table, diff_ops_table, diff_findings_table;
 
 /* The column of `steps` that holds a figure. */
 const Column *figure_column(Figure figure);
 Value figure_value(const Job *job, RankStepRef own, Figure figure);
+/* What a heat map opens on: the delay if a rank causes one, else compute time. */
+Metric telling_metric(const Workspace *workspace);
+/* A heat map's scale spans at least this share of a step, so that noise does not glow. */
+#define LEAST_HEAT_RANGE 0.02
 
 /* Rows that panes act on. Those of `ops` are indices into the trace, those of `findings` and
  * `stragglers` indices into their lists, all as uint32_t. */
@@ -55,9 +60,28 @@ typedef struct {
 
 typedef struct {
     ModuleNode node;
-    bool folded;
+    Str path;
+    bool folded, repeats;
     double share;
 } ModuleRow;
+
+typedef struct {
+    int64_t start, length;
+    Str name, source, thread;
+    uint32_t depth; /* how many calls of its thread enclose it */
+    uint8_t layer;  /* HostLayer */
+} FlameRow;
+
+/* The time that a row of `gaps` covers. */
+Span gap_row_span(const void *row);
+/* The idle time that a row of the op's sheet is about; else it ends at 0. */
+Span fact_row_gap(const void *row);
+
+/* Between queued kernels the device pauses for a microsecond or two. */
+static inline Weight gap_weight(int64_t length)
+{
+    return length < 10 * MICROSECOND ? WEIGHT_MINOR : WEIGHT_NORMAL;
+}
 
 typedef struct {
     Place place;

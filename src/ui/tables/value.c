@@ -1,6 +1,6 @@
 #include "ui/tables/value.h"
 
-#include <math.h>
+#include "analysis/advisor/finding.h"
 
 Value comm_name_value(const Communication *comm, const CommOp *op)
 {
@@ -9,6 +9,13 @@ Value comm_name_value(const Communication *comm, const CommOp *op)
     value.counter = op->counter;
     value.iteration = op->iteration;
     return value;
+}
+
+const char *priority_label(unsigned priority)
+{
+    static const char *const words[] = {
+        [PRIORITY_LOW] = "LOW", [PRIORITY_MEDIUM] = "MEDIUM", [PRIORITY_HIGH] = "HIGH"};
+    return words[priority];
 }
 
 bool value_is_known(ValueType type, const Value *value)
@@ -20,6 +27,7 @@ bool value_is_known(ValueType type, const Value *value)
     case TYPE_RANKS: return value->ranks;
     case TYPE_REAL:
     case TYPE_RATIO:
+    case TYPE_SWING:
     case TYPE_BAR: return isfinite(value->real);
     default: return is_known(value->number);
     }
@@ -63,6 +71,8 @@ void value_show(ValueType type, const Value *value, Text *out)
     case TYPE_REAL: text_add(out, real_text(value->real).text); break;
     case TYPE_RATIO: text_add(out, percent_text(value->real).text); break;
     case TYPE_BAR:
+    case TYPE_SWING:
+    case TYPE_SPARK:
     case TYPE_STACK: break;
     default: text_add_integer(out, value->number); text_add(out, value->guessed ? "?" : "");
     }

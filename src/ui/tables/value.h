@@ -5,6 +5,8 @@
 #include "model/breakdown.h"
 #include "model/comm.h"
 
+#include <math.h>
+
 typedef enum {
     TYPE_TEXT,
     TYPE_PRIORITY, /* text, ordered by `number` */
@@ -22,6 +24,8 @@ typedef enum {
     TYPE_REAL,
     TYPE_RATIO,
     TYPE_BAR,   /* `real` of the width */
+    TYPE_SWING, /* `real` of half the width: from the middle, to the right if it is worse */
+    TYPE_SPARK, /* `number` of `levels` */
     TYPE_STACK, /* `breakdown`, where `number` nanoseconds fill the width */
 } ValueType;
 
@@ -55,6 +59,8 @@ static inline bool type_is(ValueType type, unsigned traits)
         [TYPE_REAL] = IS_AMOUNT | HOLDS_REAL,
         [TYPE_RATIO] = IS_AMOUNT | HOLDS_REAL,
         [TYPE_BAR] = IS_AMOUNT | HOLDS_REAL | IS_PICTURE,
+        [TYPE_SWING] = IS_AMOUNT | HOLDS_REAL | IS_PICTURE,
+        [TYPE_SPARK] = IS_PICTURE,
         [TYPE_STACK] = IS_AMOUNT | IS_PICTURE,
     };
     return traits_of[type] & traits;
@@ -68,6 +74,7 @@ typedef struct {
         const RankList *ranks;
         const Names *names;
         const Breakdown *breakdown;
+        const float *levels; /* from 0 to 1, or NAN */
         struct {
             int32_t counter, iteration; /* follow `text` if `numbered` */
         };
@@ -99,8 +106,15 @@ static inline Value str_value(Str text)
     return (Value){.text = text};
 }
 
+static inline Value unknown_value(ValueType type)
+{
+    return type_is(type, HOLDS_REAL) ? real_value(NAN) : number_value(UNKNOWN);
+}
+
 Value comm_name_value(const Communication *comm, const CommOp *op);
 
+/* "LOW", "MEDIUM" or "HIGH", for a Priority. */
+const char *priority_label(unsigned priority);
 bool value_is_known(ValueType type, const Value *value);
 /* As people read it, not yet made safe. */
 void value_show(ValueType type, const Value *value, Text *out);

@@ -94,9 +94,9 @@ static const Column straggler_columns[] = {
      .title = "Cause",
      .type = TYPE_TEXT,
      .fit = FIT_ALWAYS,
-     .help =
-         "device (the same work runs slower), workload (more or bigger work), host (the device "
-         "starves), network (slow transfers with nobody late) or unknown (its data is missing).",
+     .help = "device (the same work runs slower), workload (more or bigger work), host (the device "
+             "starves), network (transfers are slow although no rank is late) or unknown (its data "
+             "is missing).",
      .argument = CAUSE,
      .get = get_straggler},
     {.key = "cause_guessed",
@@ -149,9 +149,9 @@ static const Column straggler_columns[] = {
      .title = "Replay error",
      .type = TYPE_RATIO,
      .fit = FIT_80,
-     .help =
-         "How far the job, rebuilt from each rank's work and the transfer times of like exchanges, "
-         "misses the recorded step.",
+     .help = "How far the job, rebuilt from each rank's work and the transfer times of similar "
+             "exchanges, "
+             "misses the recorded step.",
      .argument = REPLAY_ERROR,
      .get = get_straggler},
     {.key = "summary",
@@ -273,6 +273,15 @@ static void describe_finding(const Table *table, const void *row, Text *text)
               str_text(finding_of(table, row)->advice));
 }
 
+static Weight weigh_finding(const Table *table, const void *row)
+{
+    const Finding *finding = finding_of(table, row);
+    return is_known(finding->cost) && finding->straggler == NONE &&
+                   finding->cost < step_share(table->job, 0.005)
+               ? WEIGHT_MINOR
+               : WEIGHT_NORMAL;
+}
+
 static Place place_finding(const Table *table, const void *row)
 {
     const Finding *finding = finding_of(table, row);
@@ -351,6 +360,7 @@ const TableDef findings_table = {
     .origin = FROM_FINDINGS,
     .build = build_findings,
     .place = place_finding,
+    .weight = weigh_finding,
     .describe = describe_finding};
 
 typedef struct {

@@ -199,6 +199,6 @@ const Rule rule_fusible_run = {
         "A known chain (RMSNorm, RotaryMul, LayerNorm, GatherElements) occurs; or 3 to 10 vector "
         "kernels recur 6 times in a step, "
         "span 1% of it, and are under 40% busy or all bound by loads and stores.",
-    .cost = "all but the longest kernel of each run; launch-bound bills the gaps",
+    .cost = "all but the longest kernel of each run; launch-bound counts the gaps",
     .check_rank = fusible_run,
     .describe = describe_run};

@@ -99,7 +99,7 @@ const Rule rule_dynamic_shape = {
     .needs = HAS_OPS | HAS_SHAPE_STATE,
     .trigger = "A quarter of kernel time has dynamic shapes, in kernels that are "
                "not prebuilt or in a job that compiles at run time.",
-    .cost = "unknown; op-compile bills the stalls",
+    .cost = "unknown; op-compile counts the stalls",
     .check_rank = dynamic_shape,
     .describe = describe_shapes};
 
@@ -191,7 +191,7 @@ const Rule rule_block_dim = {
     .id = "block-dim",
     .platforms = 1U << PLATFORM_ASCEND,
     .needs = HAS_OPS | HAS_BLOCKS,
-    .trigger = "A kernel of 20 us or more leaves 10% of its core slots empty. The "
+    .trigger = "A kernel of 20 us or more leaves 10% of its core time unused. The "
                "core count comes from info.json, or is inferred.",
     .cost = "time x (1 - blocks / (waves x cores))",
     .check_rank = block_dim,

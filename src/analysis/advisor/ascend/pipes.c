@@ -66,7 +66,7 @@ static void cube_efficiency(RankCheck *check)
     Bill bill = EMPTY_BILL;
     const Kernel *worst = bill_kernels(check, &bill, matmul_share, NULL);
     if (worst && has_ragged_rows(worst))
-        report_kernel(check, &bill, worst, "has ragged rows", REMEDY_RAGGED_ROWS);
+        report_kernel(check, &bill, worst, "has rows of unaligned length", REMEDY_RAGGED_ROWS);
     else if (worst)
         report_kernel(check, &bill, worst, "underuses the cube", REMEDY_SMALL_MATMUL);
 }

@@ -70,14 +70,13 @@ static Str describe_sharing(Tally *tally)
         duration_text(tally->worst->largest).text);
 }
 
-const Rule rule_shared_gpu = {
-    .id = "shared-gpu",
-    .platforms = GPU_PLATFORMS,
-    .needs = HAS_OPS | HAS_RUNTIME_CALLS,
-    .trigger =
-        "Launched work waits in five or more like gaps of a millisecond, which fill 5% of a step.",
-    .cost = "those gaps",
-    .check_rank = shared_gpu,
-    .describe = describe_sharing,
-    .of_device = true,
-    .stall = true};
+const Rule rule_shared_gpu = {.id = "shared-gpu",
+                              .platforms = GPU_PLATFORMS,
+                              .needs = HAS_OPS | HAS_RUNTIME_CALLS,
+                              .trigger = "Launched work waits in five or more similar gaps of a "
+                                         "millisecond, which fill 5% of a step.",
+                              .cost = "those gaps",
+                              .check_rank = shared_gpu,
+                              .describe = describe_sharing,
+                              .of_device = true,
+                              .stall = true};

@@ -28,7 +28,7 @@ static void pipeline_bubble(JobCheck *check)
 
 const Rule rule_pipeline_bubble = {.id = "pipeline-bubble",
                                    .needs = HAS_COMM,
-                                   .trigger = "With the verdict's culprits mended, every stage "
+                                   .trigger = "With the verdict's culprits fixed, every stage "
                                               "still waits for other stages for 1% of the step.",
                                    .cost = "the least such wait of any stage",
                                    .check_job = pipeline_bubble,

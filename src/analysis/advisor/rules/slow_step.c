@@ -80,7 +80,7 @@ static void step_outlier(JobCheck *check)
             "Step %lld takes %s, against a median of %s; %d of %zu steps are slow%s",
             (long long)job->step_ids.items[worst], duration_text(step_count[worst].length).text,
             duration_text(usual).text, outliers, count,
-            unexplained ? "" : ", for reasons billed in other findings");
+            unexplained ? "" : ", for reasons that other findings count");
         pending.remedy = REMEDY_SLOW_STEP;
         pending.replacement = intern_format("%lld", (long long)job->step_ids.items[worst]);
         pending_submit(check, &pending, CAUSE_UNKNOWN, 0);

@@ -82,7 +82,7 @@ static void bill_links(JobCheck *check, PendingFinding *pending, const LinkUses 
         text_addf(&others, "; %zu links are slow", links->count);
     pending->finding.rank = worst->rank;
     pending->finding.summary = intern_format(
-        "The %s link from rank %d to rank %s runs at %.1f GB/s, where like links reach %.1f%s",
+        "The %s link from rank %d to rank %s runs at %.1f GB/s, but similar links reach %.1f%s",
         job_platform(job)->words.links[worst->link], job->ranks.items[worst->rank].id,
         worst->peer < 0 ? "?" : str_text(intern_format("%d", worst->peer)), link_speed(worst),
         worst->usual, text_string(&others));
@@ -144,7 +144,7 @@ static void overlap_contention(JobCheck *check)
         pending_submit_as(
             check, &pending,
             intern_format(
-                "Transfers beside kernels run at %s of the speed of like ones that run alone",
+                "Transfers beside kernels run at %s of the speed of similar ones that run alone",
                 percent_text(sum / count).text),
             REMEDY_CONTENTION);
     else
