@@ -88,7 +88,7 @@ static void print_general(FILE *out)
           "  rankscope trace PATH...       Chrome trace JSON with aligned clocks\n"
           "  rankscope index PATH...       fill the cache in advance\n"
           "  rankscope demo                explore a simulated job\n\n"
-          "PATH is a folder of profiles, or one DB, CSV or trace, from",
+          "PATH is a folder of profiles or one DB, CSV or trace, of",
           out);
     for (PlatformId id = 0; id < PLATFORM_COUNT; id++)
         fprintf(out, "%s %s",

@@ -28,25 +28,11 @@ static Terminal *open_words(const char *const *words)
 
 #define open_job(...) open_words(WORDS(__VA_ARGS__))
 
-static const char *press(Terminal *terminal, const char *keys, const char *expected)
-{
-    terminal_type(terminal, keys);
-    return terminal_expect(terminal, expected);
-}
-
 /* Waits for the prompt first, so that the last message cannot pass for the answer. */
 static void export_to(Terminal *terminal, const char *folder, const char *name, const char *answer)
 {
     press(terminal, "e", "Export to");
     press(terminal, textf("%s/%s\r", folder, name), answer);
-}
-
-static const char *quit(Terminal *terminal)
-{
-    static const char *received;
-    terminal_type(terminal, "q");
-    assert_int_equal(terminal_finish(terminal, &received), 0);
-    return received;
 }
 
 static const char *shell_in(const char *folder, const char *command)
@@ -62,13 +48,18 @@ static void the_extension_chooses_the_format_or_is_refused(void **state)
     (void)state;
     const char *folder = scratch_folder();
     Terminal *terminal = open_job(job);
-    for (const char *const *name = WORDS("out.html", "b.xlsx", "csv"); *name; name++)
-        export_to(terminal, folder, *name, "one of .csv .json .txt .trace.json");
+    for (const char *const *name = WORDS("out.pdf", "b.xlsx", "csv"); *name; name++)
+        export_to(terminal, folder, *name, "End the name with one of .csv");
     assert_string_equal(shell_in(folder, "ls -A"), "");
     export_to(terminal, folder, "B.JSON", "Wrote");
     export_to(terminal, folder, "C.Txt", "Wrote");
     export_to(terminal, folder, "D.Trace.JSON", "Wrote");
+    export_to(terminal, folder, "e.md", "Wrote");
+    export_to(terminal, folder, "f.html", "Wrote");
     quit(terminal);
+    assert_string_equal(shell_in(folder, "cat e.md"),
+                        run("report", job, "--format", "markdown").out);
+    assert_string_equal(shell_in(folder, "cat f.html"), run("report", job, "--format", "html").out);
     assert_string_equal(shell_in(folder, "cat B.JSON"),
                         run("table", "ranks", job, "--format", "json").out);
     assert_string_equal(shell_in(folder, "cat C.Txt"), run("table", "ranks", job).out);
@@ -301,6 +292,18 @@ static void the_shared_line_has_no_option_that_is_refused(void **state)
     assert_reopens(share(open_job(sparse, "--pane", "timeline", "--at", "0")));
 }
 
+static void the_shared_line_goes_to_the_clipboard(void **state)
+{
+    (void)state;
+    Terminal *terminal = open_job(job);
+    press(terminal, "3y", "--pane kernels");
+    const char *start = strstr(quit(terminal), "\033]52;c;");
+    assert_non_null(start);
+    start += strlen("\033]52;c;");
+    assert_string_equal(shell(textf("echo %.*s | base64 -d", (int)strcspn(start, "\a"), start)),
+                        textf("rankscope %s --pane kernels", job));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -314,6 +317,7 @@ int main(void)
         cmocka_unit_test(an_interrupted_export_keeps_the_old_file),
         cmocka_unit_test(the_shared_line_survives_any_path),
         cmocka_unit_test(the_shared_line_has_no_option_that_is_refused),
+        cmocka_unit_test(the_shared_line_goes_to_the_clipboard),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
 }

@@ -27,9 +27,11 @@ static void compare_or_remake(const char *name, Text *actual)
         fail_msg("%s differs:\n%s%s", path, difference.out, difference.err);
 }
 
+/* A report gives the full path, whose folder differs from run to run. */
 static void add_output(Text *all, const char *job, const char *words)
 {
-    Output output = run_shell(textf("$RANKSCOPE %s %s", words, job));
+    Output output =
+        run_shell(textf("$RANKSCOPE %s %s >out && sed \"s|$(pwd -P)|.|g\" out", words, job));
     assert_int_equal(output.status, 0);
     text_addf(all, "$ rankscope %s\n%s%s\n", words, output.out, output.err);
 }
@@ -38,7 +40,7 @@ static void add_screens(Text *all, const char *job, int columns, int rows, const
 {
     Terminal *terminal = terminal_start(columns, rows, WORDS(job));
     terminal_type(terminal, "6");
-    terminal_expect(terminal, "rules table lists them");
+    terminal_expect(terminal, "found nothing");
     for (; *keys; keys++) {
         terminal_type(terminal, textf("1%s?", *keys));
         terminal_expect(terminal, "Help");
@@ -62,6 +64,8 @@ static void output_is_as_recorded(void **state)
     Text all = {0};
     add_output(&all, job->name, "report");
     add_output(&all, job->name, "report --format json --top 2");
+    if (job->has_every_pane)
+        add_output(&all, job->name, "report --format markdown");
     compare_or_remake(textf("%s-report", job->name), &all);
     for (const TableDef *const *def = all_tables; job->has_every_pane && *def; def++) {
         add_output(&all, job->name, textf("table %s --top 8", (*def)->name));
@@ -69,9 +73,9 @@ static void output_is_as_recorded(void **state)
     }
     if (job->has_every_pane) {
         compare_or_remake(textf("%s-tables", job->name), &all);
-        add_screens(
-            &all, job->name, 120, 30,
-            WORDS("", "\r", "\r\r", "\r\r\r", "2", "3", "4", "5", "6", "7", "L", "t", "i", "M"));
+        add_screens(&all, job->name, 120, 30,
+                    WORDS("", "\r", "\r\r", "\r\r\r", "2", "3", "4", "5", "6", "7", "L", "t", "i",
+                          "i\r", "M"));
     }
     add_screens(&all, job->name, 80, 24, WORDS("", "v"));
     compare_or_remake(textf("%s-screens", job->name), &all);

@@ -33,29 +33,15 @@ static Terminal *open_words(const char *const *words)
 
 #define open_job(...) open_words(WORDS(__VA_ARGS__))
 
-static const char *press(Terminal *terminal, const char *keys, const char *expected)
-{
-    terminal_type(terminal, keys);
-    return terminal_expect(terminal, expected);
-}
-
-static const char *quit(Terminal *terminal)
-{
-    static const char *received;
-    terminal_type(terminal, "q");
-    assert_int_equal(terminal_finish(terminal, &received), 0);
-    return received;
-}
-
 static void enter_leads_from_the_verdict_to_a_python_line(void **state)
 {
     (void)state;
     Terminal *terminal = open_job(job);
     const char *screen = terminal_expect(terminal, textf("Rank %d (node00", culprit));
     assert_has(screen, "SIMULATED");
-    assert_has(screen, textf("\xe2\x96\xb8%4d  node00", culprit));
-    press(terminal, "\r", textf("rank %d \xe2\x80\xba Steps", culprit));
-    press(terminal, "j\r", "step 11 \xe2\x80\xba Ops");
+    assert_has(screen, textf("▸%4d  node00", culprit));
+    press(terminal, "\r", textf("rank %d › Steps", culprit));
+    press(terminal, "j\r", "step 11 › Ops");
     screen = press(terminal, "/MatMul\r\r", "TFLOP/s");
     assert_has(screen, ".py(");
     press(terminal, KEY_LEFT_ARROW KEY_BACK, "2/2");
@@ -73,8 +59,8 @@ static void v_opens_what_proves_each_kind_of_verdict(void **state)
         const char *pane;
     } cases[] = {{FAULT_GC, 1, "Idle by cause: gc"},
                  {FAULT_UNEVEN_SEQUENCES, 1, "by rank and step"},
-                 {FAULT_SLOW_LINK, 1, "\xe2\x80\xba Links"},
-                 {FAULT_SLOW_LINK, 0, "Over like"}};
+                 {FAULT_SLOW_LINK, 1, "› Links"},
+                 {FAULT_SLOW_LINK, 0, "Over usual"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SimOptions options = small_job(4, 1, 4);
         options.steps = 3;
@@ -105,10 +91,11 @@ static void sorting_filtering_and_help_work_on_any_column(void **state)
 {
     (void)state;
     Terminal *terminal = open_job(job);
-    press(terminal, "ss", "Compute\xe2\x96\xbc");
-    press(terminal, "S", "Compute\xe2\x96\xb2");
+    press(terminal, "ss", "Compute▼");
+    press(terminal, "S", "Compute▲");
     assert_lacks(strstr(press(terminal, "fnode000", "/8 of 16"), "Host"), "node001");
-    press(terminal, "\r?", "Time in which a kernel runs.");
+    press(terminal, "\r?", "Keys of this pane");
+    press(terminal, "/computing\r", "Time in which a kernel runs.");
     press(terminal, "q", "/8 of 16");
     quit(terminal);
 }
@@ -123,7 +110,7 @@ static void w_follows_waits_to_the_culprit_and_back_retraces(void **state)
     terminal_expect(terminal, "hcom_allReduce");
     press(terminal, "w", textf("for this op of rank %d.", culprit ^ 1));
     press(terminal, "w", "had earlier waited");
-    press(terminal, KEY_BACK KEY_BACK, textf("rank %d \xe2\x80\xba step 11", victim));
+    press(terminal, KEY_BACK KEY_BACK, textf("rank %d › step 11", victim));
     quit(terminal);
     terminal = terminal_start(
         100, 30,
@@ -136,8 +123,8 @@ static void the_timeline_zooms_stacks_and_is_reopened_by_its_command(void **stat
 {
     (void)state;
     Terminal *terminal = terminal_start(200, 50, WORDS(job));
-    assert_has(press(terminal, "t", "Stream 2"), "Host 4");
-    press(terminal, "/FlashAttention\rz", "FlashAttentionScore\xe2\x96\x88");
+    assert_has(press(terminal, "t", "Stream 4"), "Host backward");
+    press(terminal, "/FlashAttention\rz", "FlashAttentionScore█");
     press(terminal, "pr0\r", "Rank 0");
     terminal_settle(terminal);
     const char *before = terminal_expect(terminal, "Critical path");
@@ -165,8 +152,8 @@ static void one_hot_rank_shows_in_a_folded_heat_map(void **state)
     Terminal *terminal =
         terminal_start(40, 12, WORDS(wide, "--pane", "heatmap", "--figure", "computing_us"));
     terminal_expect(terminal, "900 us  rank 137");
-    const char *screen = press(terminal, "h", "500 us  rank 13");
-    assert_has(screen, "\xe2\x96\xb8\xe2\x96\x88\xc2\xb7");
+    const char *screen = press(terminal, "h", "500 us  rank 12");
+    assert_has(screen, "▁▸█▁");
     press(terminal, "l\r", "rank 137 ");
     quit(terminal);
 }
@@ -222,7 +209,7 @@ static void odd_terminals_still_draw(void **state)
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         Terminal *terminal = open_job(settings[i].first, settings[i].second, job);
         const char *screen = press(terminal, "j", "2/16");
-        assert_int_equal(!!strstr(screen, "\xe2\x96\x88"), settings[i].unicode);
+        assert_int_equal(!!strstr(screen, "█"), settings[i].unicode);
         assert_int_equal(!!strstr(screen, "####"), !settings[i].unicode);
         VTermScreenCell cell = terminal_cell_of(terminal, "HIGH");
         assert_int_equal(!VTERM_COLOR_IS_DEFAULT_FG(&cell.fg), settings[i].colour);
@@ -232,7 +219,7 @@ static void odd_terminals_still_draw(void **state)
     const char *received = NULL;
     assert_int_equal(terminal_finish(terminal_start(80, 24, WORDS("TERM=dumb", job)), &received),
                      0);
-    assert_has(received, "Time split");
+    assert_has(received, "Time by rank");
 }
 
 static void wide_and_hostile_names_keep_their_columns(void **state)
@@ -288,8 +275,8 @@ static void the_mouse_works_when_asked_for(void **state)
 {
     (void)state;
     Terminal *terminal = open_job(job, "--mouse");
-    press(terminal, "\033[<0;10;9M\033[<0;10;9m", "3/16");
-    press(terminal, "\033[<0;14;5M\033[<0;14;5m", "by rank and step");
+    press(terminal, "\033[<0;10;12M\033[<0;10;12m", "3/16");
+    press(terminal, "\033[<0;14;4M\033[<0;14;4m", "by rank and step");
     quit(terminal);
 }
 
@@ -297,12 +284,36 @@ static void the_mouse_works_when_asked_for(void **state)
 static void random_keys_and_sizes_crash_no_pane(void **state)
 {
     (void)state;
-    static const char *const keys[] = {
-        "\r", "\r", "\r", KEY_BACK, "j",    "j", "k", "l",     "h",       "G",    "g",
-        " ",  "\t", "s",  "S",      "/a\r", "n", "N", "fzz\r", "f\025\r", "f1\r", "v",
-        "w",  "w",  "t",  "c",      "b",    "i", "o", "a",     "m",       "M",    "F",
-        "C",  "L",  "y",  "?",      "+",    "+", "-", "z",     "p",       "r\r",  "r1\r",
-        "0",  "1",  "2",  "3",      "4",    "5", "6", "7",     "8"};
+    static const char *const keys[] = {"\r",    "\r",
+                                       "\r",    KEY_BACK,
+                                       "j",     "j",
+                                       "k",     "l",
+                                       "h",     "G",
+                                       "g",     " ",
+                                       "\t",    "s",
+                                       "S",     "/a\r",
+                                       "n",     "N",
+                                       "fzz\r", "f\025\r",
+                                       "f1\r",  "v",
+                                       "w",     "w",
+                                       "t",     "c",
+                                       "b",     "i",
+                                       "o",     "a",
+                                       "m",     "M",
+                                       "F",     "C",
+                                       "L",     "y",
+                                       "?",     "+",
+                                       "+",     "-",
+                                       "z",     "p",
+                                       "r\r",   "r1\r",
+                                       "0",     "1",
+                                       "2",     "3",
+                                       "4",     "5",
+                                       "6",     "7",
+                                       "8",     ".",
+                                       "x",     ":fl\t\r",
+                                       ":1\r",  ":rank 1 step 10\r",
+                                       ":op-\r"};
     SimOptions options = small_job(2, 2, 1);
     options.level = 0;
     options.summary = true;
@@ -314,9 +325,7 @@ static void random_keys_and_sizes_crash_no_pane(void **state)
         for (int full = 0; full < 2; full++) {
             Terminal *terminal =
                 terminal_start(200, 50, WORDS(full ? job : sparse, "--pane", (*def)->name));
-            terminal_expect(terminal, *def == &ranks_table
-                                          ? "all ranks"
-                                          : textf("\xe2\x80\xba %s", (*def)->title));
+            terminal_expect(terminal, "? help");
             for (int i = 0; i < 60; i++) {
                 if (!random_below(&random, 6))
                     terminal_resize(terminal, 1 + (int)random_below(&random, i % 2 ? 200 : 20),

@@ -55,12 +55,31 @@ static void time_pane(Terminal *terminal, const char *name, const char *keys)
 
 int main(int argc, char **argv)
 {
-    static const char *const panes[][2] = {
-        {"steps", "\r"},  {"ops", "o"},     {"op", "o\r"},          {"timeline", "t"},
-        {"heatmap", "2"}, {"kernels", "3"}, {"pipeline", "8"},      {"groups", "4"},
-        {"comm", "C"},    {"links", "L"},   {"critical-path", "5"}, {"findings", "6"},
-        {"capture", "7"}, {"compare", "c"}, {"gaps", "i"},          {"host-calls", "a"},
-        {"modules", "m"}, {"memory", "M"},  {"clock", "F"}};
+    static const char *const panes[][2] = {{"overview", "1"},
+                                           {"ranks", "z"},
+                                           {"steps", "\r"},
+                                           {"ops", "o"},
+                                           {"op", "o\r"},
+                                           {"timeline", "t"},
+                                           {"heatmap", "2"},
+                                           {"kernels", "3"},
+                                           {"pipeline", "8"},
+                                           {"communicators", "4"},
+                                           {"groups", "4\r"},
+                                           {"comm", "C"},
+                                           {"links", "L"},
+                                           {"path-ranks", "5"},
+                                           {"critical-path", "5\r"},
+                                           {"flame", "i\r"},
+                                           {"efficiency", ":eff\r"},
+                                           {"findings", "6"},
+                                           {"capture", "7"},
+                                           {"compare", "c"},
+                                           {"gaps", "i"},
+                                           {"host-calls", "a"},
+                                           {"modules", "m"},
+                                           {"memory", "M"},
+                                           {"clock", "F"}};
     if (argc != 2)
         return 2;
     double start = seconds_now();

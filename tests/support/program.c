@@ -307,3 +307,17 @@ int terminal_finish(Terminal *terminal, const char **received)
     free(terminal);
     return status_of(raw);
 }
+
+const char *press(Terminal *terminal, const char *keys, const char *expected)
+{
+    terminal_type(terminal, keys);
+    return terminal_expect(terminal, expected);
+}
+
+const char *quit(Terminal *terminal)
+{
+    static const char *received;
+    terminal_type(terminal, "q");
+    assert_int_equal(terminal_finish(terminal, &received), 0);
+    return received;
+}

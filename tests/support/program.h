@@ -69,6 +69,11 @@ void terminal_resize(Terminal *terminal, int columns, int rows);
  */
 int terminal_finish(Terminal *terminal, const char **received);
 
+/* Types keys, then expects a text. */
+const char *press(Terminal *terminal, const char *keys, const char *expected);
+/* The program must end with status 0. Gives all that it sent. */
+const char *quit(Terminal *terminal);
+
 double seconds_now(void);
 
 #endif

@@ -166,6 +166,9 @@ static bool is_plain_word(const char *word, size_t length)
     for (size_t i = 0; i < length; i++) {
         bool is_inner =
             i && isalnum((unsigned char)word[i - 1]) && isalnum((unsigned char)word[i + 1]);
+        if (is_inner && word[i] == ':' && isdigit((unsigned char)word[i - 1]) &&
+            isdigit((unsigned char)word[i + 1]))
+            continue; /* a time of day */
         if (strchr("`*[]<>&|\\#@~$", word[i])
                 ? word[i] != '<' || !isdigit((unsigned char)word[i + 1])
                 : (word[i] == '_' && !is_inner) || (word[i] == ':' && i + 1 < length) ||

@@ -81,7 +81,8 @@ static void add_display(const View *view, Text *line)
                        : "none");
     if (*spec->filter)
         add_option(line, "filter", str_text(query_spelling(view->table->def, spec->filter)));
-    if (spec->cursor || spec->pane->prepare)
+    if (spec->pane->prepare ? spec->cursor != view->own_row || !view_chooses_row(view)
+                            : spec->cursor)
         text_addf(line, " --row %zu", spec->cursor + 1);
     static const char *const layouts[] = {
         [LAYOUT_STEPS] = "steps", [LAYOUT_HOSTS] = "hosts", [LAYOUT_STAGES] = "stages"};

@@ -92,6 +92,7 @@ View *view_build(Workspace *workspace, const Panes *panes, const Job *job, const
         view_free(view);
         return NULL;
     }
+    view->own_row = spec->cursor || spec->seek.rank != NONE ? SIZE_MAX : view->spec.cursor;
     view->sorted = rows_sorted(view->table, view->spec.sorting);
     choose_rows(view);
     place_cursor(view);

@@ -69,11 +69,12 @@ struct View {
     size_t minor_count;    /* rows that are hidden as details */
     size_t finding_cursor; /* from 1 while the cursor is among the findings below the rows */
     size_t findings_drawn;
-    size_t top;    /* position of the first row on screen */
-    Rect list;     /* where the rows were last drawn */
-    int *widths;   /* per column: what its cells need; 0 if it is not for this view */
-    bool from_tab; /* another tab replaces it, rather than going on top */
-    bool is_inset; /* it is drawn inside another view, and has no cursor */
+    size_t own_row; /* where the pane put the cursor, or SIZE_MAX if it was told where */
+    size_t top;     /* position of the first row on screen */
+    Rect list;      /* where the rows were last drawn */
+    int *widths;    /* per column: what its cells need; 0 if it is not for this view */
+    bool from_tab;  /* another tab replaces it, rather than going on top */
+    bool is_inset;  /* it is drawn inside another view, and has no cursor */
     bool had_findings;
     bool is_replaced; /* its successor has been asked for */
     void *state;
