@@ -40,7 +40,7 @@ static void add_screens(Text *all, const char *job, int columns, int rows, const
 {
     Terminal *terminal = terminal_start(columns, rows, WORDS(job));
     terminal_type(terminal, "6");
-    terminal_expect(terminal, "found nothing");
+    terminal_expect(terminal, "lacked data");
     for (; *keys; keys++) {
         terminal_type(terminal, textf("1%s?", *keys));
         terminal_expect(terminal, "Help");
