@@ -6,13 +6,14 @@
 static const struct {
     const char *name;
     int tp, pp, dp, layers, microbatches, steps;
-    bool counters, framework, summary, text, kineto;
+    bool counters, framework, summary, text, kineto, healthy;
 } captures[] = {
     {"small", 2, 2, 4, 4, 4, 3, true, true, true},
     {"deep", 2, 2, 4, 8, 16, 15, true, true, true},
     {"deep-tenth", 2, 2, 4, 8, 8, 3, true, true, false},
     {"wide", 8, 4, 32, 8, 14, 1, false, false, true},
     {"ranks-4096", 8, 4, 128, 8, 14, 1, false, false, false},
+    {"healthy-4096", 8, 4, 128, 8, 14, 1, .healthy = true},
     {"ranks-384", 8, 4, 12, 8, 14, 1, false, false, false},
     {"ops-1M", 1, 1, 1, 32, 16, 68, false, true, false},
     {"ops-10M", 1, 1, 1, 32, 16, 675, false, true, false},
@@ -37,7 +38,7 @@ int main(int argc, char **argv)
         options.summary = captures[i].summary;
         options.text = captures[i].text;
         options.kineto = captures[i].kineto;
-        options.fault = options.dp > 1 ? FAULT_SLOW_DEVICE : FAULT_NONE;
+        options.fault = options.dp > 1 && !captures[i].healthy ? FAULT_SLOW_DEVICE : FAULT_NONE;
         parallel_set_jobs(parallel_default_jobs());
         Error error;
         SimTruth truth;

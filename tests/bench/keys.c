@@ -1,5 +1,6 @@
-/* keys PATH: times the first frame, and opening and using each pane in a 200x50 terminal. A time
- * runs from the key to the last byte of the screen that answers it. Prints a Markdown table. */
+/* keys COLUMNS ROWS ARGUMENT...: times the first frame, and opening and using each pane. A time
+ * runs from the key to the last byte of the screen that answers it. A pane that takes longer than a
+ * frame to open first answers with its progress. Prints a Markdown table. */
 #include "support/program.h"
 
 #include <stdio.h>
@@ -7,7 +8,7 @@
 enum { QUIET_MILLISECONDS = 40, PATIENCE_MILLISECONDS = 3000 };
 
 typedef struct {
-    double milliseconds;
+    double milliseconds, first_milliseconds;
     size_t bytes;
 } Answer;
 
@@ -15,13 +16,17 @@ static Answer time_keys(Terminal *terminal, const char *keys, int patience)
 {
     size_t before = terminal->received.length;
     double start = seconds_now();
+    double first = start;
     double last = start;
     terminal_type(terminal, keys);
     for (int wait = patience;; wait = QUIET_MILLISECONDS) {
-        if (terminal_read(terminal, wait))
+        if (terminal_read(terminal, wait)) {
             last = seconds_now();
-        else if (!strstr(terminal_text(terminal), "Esc cancels"))
-            return (Answer){(last - start) * 1000, terminal->received.length - before};
+            first = first > start ? first : last;
+        } else if (!strstr(terminal_text(terminal), "Esc cancels")) {
+            return (Answer){(last - start) * 1000, (first - start) * 1000,
+                            terminal->received.length - before};
+        }
     }
 }
 
@@ -42,13 +47,13 @@ static void time_pane(Terminal *terminal, const char *name, const char *keys)
 {
     Answer open = time_keys(terminal, keys, PATIENCE_MILLISECONDS);
     Answer move = time_each(terminal, "jjjk", QUIET_MILLISECONDS);
-    Answer jump =
-        time_each(terminal, strcmp(name, "timeline") ? " Gg" : " Gg++llh--zzz", QUIET_MILLISECONDS);
+    Answer jump = time_each(terminal, strcmp(name, "timeline") ? "\006Gg" : "\006Gg++llh--zzz",
+                            QUIET_MILLISECONDS);
     Answer sort = time_each(terminal, "ssssssS", PATIENCE_MILLISECONDS / 10);
     Answer filter = time_each(terminal, "fma1\025\r", PATIENCE_MILLISECONDS / 10);
-    printf("| %s | %.0f | %.1f | %zu | %.1f | %.0f | %.0f |\n", name, open.milliseconds,
-           move.milliseconds, move.bytes, jump.milliseconds, sort.milliseconds,
-           filter.milliseconds);
+    printf("| %s | %.0f | %.0f | %.1f | %zu | %.1f | %.0f | %.0f |\n", name,
+           open.first_milliseconds, open.milliseconds, move.milliseconds, move.bytes,
+           jump.milliseconds, sort.milliseconds, filter.milliseconds);
     terminal_settle(terminal);
     time_keys(terminal, "1", PATIENCE_MILLISECONDS);
 }
@@ -80,10 +85,12 @@ int main(int argc, char **argv)
                                            {"modules", "m"},
                                            {"memory", "M"},
                                            {"clock", "F"}};
-    if (argc != 2)
+    if (argc < 4)
         return 2;
     double start = seconds_now();
-    Terminal *terminal = terminal_start(200, 50, WORDS(argv[1]));
+    Terminal *terminal =
+        terminal_start((int)strtol(argv[1], NULL, 10), (int)strtol(argv[2], NULL, 10),
+                       (const char *const *)argv + 3);
     terminal_expect(terminal, "rankscope");
     double first_frame = seconds_now() - start;
     while (!strstr(terminal_text(terminal), "? help"))
@@ -94,8 +101,9 @@ int main(int argc, char **argv)
     printf("First frame %.0f ms, verdict %.0f ms, findings %.0f ms.\n\n", first_frame * 1000,
            verdict * 1000, (seconds_now() - start) * 1000);
     terminal_settle(terminal);
-    puts("| Pane | Open, ms | Move, ms | Move, bytes | Page, jump or zoom, ms | Sort, ms | Filter, "
-         "ms |\n|---|---|---|---|---|---|---|");
+    puts("| Pane | First answer, ms | Open, ms | Move, ms | Move, bytes | Page, jump or zoom, ms | "
+         "Sort, ms | Filter, "
+         "ms |\n|---|---|---|---|---|---|---|---|");
     for (size_t i = 0; i < COUNT_OF(panes); i++)
         time_pane(terminal, panes[i][0], panes[i][1]);
     const char *peak = strstr(read_file(textf("/proc/%d/status", terminal->pid)), "VmHWM:");

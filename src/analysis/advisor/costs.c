@@ -175,8 +175,7 @@ int64_t saving_together(const Job *job, const Verdict *verdict, const Finding *c
         else
             saving += max64(0, finding->cost);
     }
-    saving += fills_bubble ? replay_bubble(job, &trial.what_if, &(uint32_t){0}) : 0;
-    saving += replay_saving(job, trial.what_if);
+    saving += (fills_bubble ? replay_saving_without_bubble : replay_saving)(job, trial.what_if);
     what_if_free(&partial);
     free(chosen);
     return clamp64(saving, 0, job->step_time);

@@ -188,12 +188,19 @@ static double stage_wait(Replay *replay, uint32_t index)
     return total;
 }
 
+static int64_t *stage_waits(Replay *replay)
+{
+    const Job *job = replay->job;
+    int64_t *waits = NEW(int64_t, job->ranks.count);
+    for (uint32_t rank = 0; rank < job->ranks.count; rank++)
+        waits[rank] = rounded(stage_wait(replay, rank) / (double)job->step_ids.count);
+    return waits;
+}
+
 int64_t *replay_stage_waits(const Job *job, const WhatIf *what_if)
 {
     Replay replay = replay_run(job, what_if_copy(job, what_if));
-    int64_t *waits = NEW(int64_t, job->ranks.count);
-    for (uint32_t rank = 0; rank < job->ranks.count; rank++)
-        waits[rank] = rounded(stage_wait(&replay, rank) / (double)job->step_ids.count);
+    int64_t *waits = stage_waits(&replay);
     replay_free(&replay);
     return waits;
 }
@@ -210,9 +217,9 @@ static uint32_t typical_rank(const Indices *stage, const int64_t *waits)
     return rank;
 }
 
-int64_t replay_bubble(const Job *job, const WhatIf *what_if, uint32_t *rank)
+/* It frees the waits. */
+static int64_t least_wait(const Job *job, int64_t *waits, uint32_t *rank)
 {
-    int64_t *waits = replay_stage_waits(job, what_if);
     *rank = NONE;
     for (size_t stage = 0; stage < job->stage_count; stage++) {
         uint32_t own = job->stages[stage].count ? typical_rank(&job->stages[stage], waits) : NONE;
@@ -222,6 +229,20 @@ int64_t replay_bubble(const Job *job, const WhatIf *what_if, uint32_t *rank)
     int64_t least = *rank == NONE ? 0 : waits[*rank];
     free(waits);
     return least;
+}
+
+int64_t replay_bubble(const Job *job, const WhatIf *what_if, uint32_t *rank)
+{
+    return least_wait(job, replay_stage_waits(job, what_if), rank);
+}
+
+int64_t replay_saving_without_bubble(const Job *job, WhatIf what_if)
+{
+    Replay replay = replay_run(job, what_if);
+    int64_t saving = rounded(finish_gain(&replay) / (double)job->step_ids.count);
+    saving += least_wait(job, stage_waits(&replay), &(uint32_t){0});
+    replay_free(&replay);
+    return saving;
 }
 
 double replay_check(const Job *job, const float *slow_transfers)

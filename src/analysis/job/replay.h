@@ -19,6 +19,8 @@ void what_if_free(WhatIf *what_if);
 
 /* Nanoseconds saved per step; negative if the job gets slower. It uses up the fix and frees it. */
 int64_t replay_saving(const Job *job, WhatIf what_if);
+/* The same if the bubble that is then left goes too. */
+int64_t replay_saving_without_bubble(const Job *job, WhatIf what_if);
 /* Per rank, for the caller to free: the nanoseconds a step that it would then be held up by other
  * stages, transfers not counted. `what_if` may be NULL. */
 int64_t *replay_stage_waits(const Job *job, const WhatIf *what_if);

@@ -3,47 +3,6 @@
 
 #include <math.h>
 
-/* The length of the folder that all files are in, with its slash. */
-static size_t common_folder(const Loader *loader)
-{
-    const char *first = loader->file_count ? loader->files->source->path : "";
-    size_t length = strlen(first);
-    for (size_t i = 1; i < loader->file_count; i++)
-        while (strncmp(loader->files[i].source->path, first, length) != 0)
-            length--;
-    while (length && first[length - 1] != '/')
-        length--;
-    return length;
-}
-
-static bool build_capture(Table *table, Error *error)
-{
-    (void)error;
-    const Loader *loader = &table->workspace->loader;
-    const Job *job = table->job;
-    for (size_t i = 0; i < loader->file_count; i++)
-        table_add(table, &(CaptureRow){NOWHERE, &loader->files[i]});
-    *(size_t *)(table->extra = NEW(size_t, 1)) = common_folder(loader);
-    if (!job)
-        return true;
-    CaptureRow *rows = (CaptureRow *)(void *)table->rows;
-    for (size_t i = job->ranks.count; i--;)
-        rows[job->ranks.items[i].file - loader->files].place.rank = (uint32_t)i;
-    size_t kept = 0;
-    for (size_t i = 0; i < table->count; i++)
-        if (rows[i].place.rank == NONE || selection_has(&table->workspace->options.ranks,
-                                                        table_rank(table, rows[i].place.rank)->id))
-            rows[kept++] = rows[i];
-    table->count = kept;
-    Text note = {0};
-    workspace_caveat_text(table->workspace, false, &note);
-    if (!isnan(job->matched_share))
-        text_addf(&note, "%s%s of communication ops are matched across ranks.",
-                  note.length ? " " : "", percent_text(job->matched_share).text);
-    table->note = text_finish(&note);
-    return true;
-}
-
 static const char *status_of(const Table *table, const CaptureFile *file)
 {
     if (file->status != FILE_READ)
@@ -107,11 +66,55 @@ static void add_detail(const Table *table, const CaptureFile *file, Text *text)
     }
 }
 
+/* The length of the folder that all files are in, with its slash. */
+static size_t common_folder(const Loader *loader)
+{
+    const char *first = loader->file_count ? loader->files->source->path : "";
+    size_t length = strlen(first);
+    for (size_t i = 1; i < loader->file_count; i++)
+        while (strncmp(loader->files[i].source->path, first, length) != 0)
+            length--;
+    while (length && first[length - 1] != '/')
+        length--;
+    return length;
+}
+
+static bool build_capture(Table *table, Error *error)
+{
+    (void)error;
+    const Loader *loader = &table->workspace->loader;
+    const Job *job = table->job;
+    for (size_t i = 0; i < loader->file_count; i++) {
+        Text detail = {0};
+        add_detail(table, &loader->files[i], &detail);
+        table_add(table, &(CaptureRow){NOWHERE, &loader->files[i], text_finish(&detail)});
+    }
+    *(size_t *)(table->extra = NEW(size_t, 1)) = common_folder(loader);
+    if (!job)
+        return true;
+    CaptureRow *rows = (CaptureRow *)(void *)table->rows;
+    for (size_t i = job->ranks.count; i--;)
+        rows[job->ranks.items[i].file - loader->files].place.rank = (uint32_t)i;
+    size_t kept = 0;
+    for (size_t i = 0; i < table->count; i++)
+        if (rows[i].place.rank == NONE || selection_has(&table->workspace->options.ranks,
+                                                        table_rank(table, rows[i].place.rank)->id))
+            rows[kept++] = rows[i];
+    table->count = kept;
+    Text note = {0};
+    workspace_caveat_text(table->workspace, false, &note);
+    if (!isnan(job->matched_share))
+        text_addf(&note, "%s%s of communication ops are matched across ranks.",
+                  note.length ? " " : "", percent_text(job->matched_share).text);
+    table->note = text_finish(&note);
+    return true;
+}
+
 static void describe_file(const Table *table, const void *row, Text *text)
 {
-    const CaptureFile *file = ((const CaptureRow *)row)->file;
-    add_detail(table, file, text);
-    text_addf(text, "\n%s", file->source->path);
+    (void)table;
+    const CaptureRow *own = row;
+    text_addf(text, "%s\n%s", str_text(own->detail), own->file->source->path);
 }
 
 enum { RANK, STATUS, CAPTURE, DETAIL, PATH, OWN_PATH };
@@ -120,7 +123,6 @@ static Value get_file(const Table *table, const void *row, size_t field)
 {
     const CaptureRow *own = row;
     const CaptureFile *file = own->file;
-    Text detail = {0};
     switch (field) {
     case RANK:
         if (own->place.rank != NONE)
@@ -131,7 +133,7 @@ static Value get_file(const Table *table, const void *row, size_t field)
     case CAPTURE: return id_value(file->capture == NONE ? -1 : (int64_t)file->capture + 1);
     case PATH: return str_value(intern(file->source->path));
     case OWN_PATH: return str_value(intern(file->source->path + *(const size_t *)table->extra));
-    default: add_detail(table, file, &detail); return str_value(text_finish(&detail));
+    default: return str_value(own->detail);
     }
 }
 

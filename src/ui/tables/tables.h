@@ -86,6 +86,7 @@ static inline Weight gap_weight(int64_t length)
 typedef struct {
     Place place;
     const CaptureFile *file;
+    Str detail;
 } CaptureRow;
 
 #endif
