@@ -4,7 +4,7 @@ _rankscope() {
     local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} choices=
     case $before in
     table | --pane) choices=$("$1" table | cut -d' ' -f1) ;;
-    --format) choices="text csv json" ;;
+    --format) choices="text csv json markdown html" ;;
     --fail-on) choices="low medium high" ;;
     --against) choices="peers steps baseline" ;;
     --layout) choices="steps hosts stages" ;;
@@ -13,7 +13,7 @@ _rankscope() {
     --late-start) choices="none profiler record" ;;
     *)
         if [[ $word == -* ]]; then
-            choices=$("$1" --help | grep -o '^  --[a-z-]*')
+            choices=$({ "$1" --help && "$1" help view && "$1" table --help && "$1" demo --help; } | grep -o '^  --[a-z-]*')
         elif ((COMP_CWORD == 1)); then
             choices="report table diff trace index demo help"
             compopt -o plusdirs 2>/dev/null

@@ -85,8 +85,12 @@ static bool lay_out_ranks(View *view, Progress *progress, Error *error)
     (void)progress, (void)error;
     const Job *job = view_job(view);
     Heat *heat = view->state = xcalloc(1, sizeof *heat + job->ranks.count * sizeof(Position));
+    /* A delay that moves between ranks shows only if each step has its own row. */
+    const Verdict *verdict = view->workspace->verdict;
+    bool moves = verdict->stragglers.count && verdict->stragglers.items->proof == PROOF_SPREAD &&
+                 job->step_ids.count > 1;
     if (view->spec.layout < 0)
-        view->spec.layout = job->ranks.count > MOST_RANKS_LISTED && job->hosts.count > 1
+        view->spec.layout = job->ranks.count > MOST_RANKS_LISTED && job->hosts.count > 1 && !moves
                                 ? LAYOUT_HOSTS
                                 : LAYOUT_STEPS;
     heat->knows_devices = has_distinct_devices(job);

@@ -21,6 +21,8 @@ static bool is_redundant(const View *view, const Column *column)
     if (column->get == get_step)
         return scope->one_step ||
                (view_job(view)->step_ids.count == 1 && !view->spec.pane->shows_findings);
+    if (!strcmp(column->key, "stage"))
+        return view_job(view)->stage_count < 2;
     return (column->get == get_rank || column->get == get_device) && scope->rank != NONE;
 }
 
@@ -50,7 +52,7 @@ static int measure_column(const View *view, const Column *column, Text *shown)
         value_show(column->type, &value, shown);
         width = max64(width, text_width(text_string(shown)));
     }
-    if (!any_known && !sampled && column->fit >= FIT_WIDE)
+    if (!any_known && !sampled && column->fit >= (column->type == TYPE_TEXT ? FIT_80 : FIT_WIDE))
         return 0;
     if (column->type == TYPE_PRIORITY)
         return PRIORITY_WIDTH;

@@ -218,20 +218,27 @@ static bool act_on_compare(App *app, View *view, Action action)
     return true;
 }
 
-/* The cursor starts on the largest cause. An op type counts if it is a quarter of that part. */
+/* The cursor starts on the part of the step that grew most, or on an op type that is a quarter of
+ * that. */
 static bool seek_cause(View *view, Progress *progress, Error *error)
 {
     (void)progress, (void)error;
+    const Table *table = view->table;
     int64_t best = 0;
-    for (size_t row = 1; view_chooses_row(view) && row < view->table->count; row++) {
-        int64_t delta =
-            table_value(view->table, row, table_column(&compare_table, "delta_us")).number;
-        bool is_op = table_value(view->table, row, table_column(&compare_table, "part")).text !=
-                     intern("split");
-        if (table_weight(view->table, row) == WEIGHT_NORMAL && delta * (is_op ? 4 : 1) > best) {
-            best = delta * (is_op ? 4 : 1);
-            view->spec.cursor = row;
-        }
+    Str kind = 0; /* of the ops in that part */
+    for (size_t row = 1; view_chooses_row(view) && row < table->count; row++) {
+        int64_t delta = table_value(table, row, table_column(table->def, "delta_us")).number;
+        Str part = table_value(table, row, table_column(table->def, "part")).text;
+        Str name = table_value(table, row, table_column(table->def, "name")).text;
+        int64_t score = part == intern("split") ? delta : part == kind ? 4 * delta : 0;
+        if (table_weight(table, row) != WEIGHT_NORMAL || score <= best)
+            continue;
+        best = score;
+        view->spec.cursor = row;
+        if (part == intern("split"))
+            kind = name == intern("Computing")              ? intern(op_kind_name(OP_COMPUTE))
+                   : starts_with(str_text(name), "Exposed") ? intern(op_kind_name(OP_COMMUNICATION))
+                                                            : 0;
     }
     return true;
 }

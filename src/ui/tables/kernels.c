@@ -41,11 +41,8 @@ static Str note_of(const Table *table, size_t with_ops, const RankList *read)
     text_addf(&note, "Count and total are %s%s. Communication is left out.",
               is_known(table->job->step_ids.items[0]) ? "per step" : "for the whole capture",
               with_ops > 1 ? ", on each rank that runs the kernel" : "");
-    if (read->count < with_ops) {
-        text_add(&note, " Percentiles, cores and pipes are from ");
-        text_add_ranks(&note, read);
-        text_add(&note, ".");
-    }
+    if (read->count < with_ops)
+        text_addf(&note, " Percentiles, cores and pipes are from %zu of the ranks.", read->count);
     return text_finish(&note);
 }
 
@@ -93,13 +90,13 @@ static const Column columns[] = {
     {.key = "shapes",
      .title = "Shapes",
      .type = TYPE_TEXT,
-     .fit = FIT_WIDE,
+     .fit = FIT_80,
      .help = "Input shapes, if the capture records them.",
      .argument = FIELD(shapes)},
     {.key = "count",
      .title = "Count",
      .type = TYPE_REAL,
-     .fit = FIT_80,
+     .fit = FIT_WIDE,
      .help = "Launches in a step, on each rank that runs it.",
      .argument = FIELD(count)},
     {.key = "total_us",
@@ -118,13 +115,13 @@ static const Column columns[] = {
     {.key = "p50_us",
      .title = "p50",
      .type = TYPE_TIME,
-     .fit = FIT_80,
+     .fit = FIT_WIDE,
      .help = "Half of the launches take this long or less.",
      .argument = FIELD(p50)},
     {.key = "p99_us",
      .title = "p99",
      .type = TYPE_TIME,
-     .fit = FIT_80,
+     .fit = FIT_WIDE,
      .help = "99% of the launches take this long or less.",
      .argument = FIELD(p99)},
     {.key = "tflops",

@@ -242,6 +242,9 @@ static bool build_op_types(Table *table, Error *error)
                                       .share = ratio_of(total->total, whole)});
     if (!table->count)
         table->note = intern(job_content_advice(table->job, HAS_OPS));
+    else if (!table->note && table->scope.is_for_pane)
+        table->note = intern("These are sums over all chosen ranks and steps, and they include "
+                             "waiting. Press 3 for kernel times per step.");
     VEC_FREE(totals);
     VEC_FREE(own.samples);
     VEC_FREE(base.samples);

@@ -179,7 +179,7 @@ static void block_dim(RankCheck *check)
 static Str describe_blocks(Tally *tally)
 {
     Text text = {0};
-    text_addf(&text, "%s; %s like it", str_text(tally->worst->example),
+    text_addf(&text, "%s; %s of this kind", str_text(tally->worst->example),
               count_per_step(tally, tally->cases, "call").text);
     if (tally->count > tally->cases)
         text_addf(&text, ", and %s of other types",
