@@ -67,13 +67,13 @@ const char *glyph(Glyph which)
 {
     static const char *const glyphs[][2] = {
         [GLYPH_COMPUTE] = {"█", "#"},     [GLYPH_TRANSFER] = {"▓", "="},
-        [GLYPH_WAIT] = {"▒", "~"},        [GLYPH_IDLE] = {"·", "."},
+        [GLYPH_WAIT] = {"▆", "~"},        [GLYPH_IDLE] = {"·", "."},
         [GLYPH_POINTER] = {"▸", ">"},     [GLYPH_UP] = {"▲", "^"},
         [GLYPH_DOWN] = {"▼", "v"},        [GLYPH_RULE] = {"─", "-"},
         [GLYPH_DOUBLE_RULE] = {"═", "="}, [GLYPH_BACK_POINTER] = {"◂", "<"},
         [GLYPH_CRUMB] = {"›", ">"},       [GLYPH_DOT] = {"·", "|"},
         [GLYPH_ELLIPSIS] = {"…", "~"},    [GLYPH_TICK] = {"┴", "+"},
-        [GLYPH_FINE] = {"✓", "+"},        [GLYPH_LOST] = {"░", "!"},
+        [GLYPH_FINE] = {"✓", "+"},        [GLYPH_LOST] = {"▄", "!"},
         [GLYPH_EDGE] = {"▊", "|"},        [GLYPH_CURVE] = {"━", "*"},
         [GLYPH_AXIS] = {"│", "|"},        [GLYPH_HEAT] = {"▁", "."},
         [GLYPH_HEAT + 1] = {"▂", ":"},    [GLYPH_HEAT + 2] = {"▄", "+"},
@@ -236,9 +236,8 @@ void draw_stack(int y, int x, int width, const Breakdown *time, int64_t full)
                       max64(busy + max64(0, figure[METRIC_FREE]), figure[METRIC_STEP])};
     int from = 0;
     for (Glyph part = GLYPH_COMPUTE; part <= GLYPH_IDLE; part++) {
-        /* Each part is rounded alone, so that equal times get equal lengths. */
-        int64_t length = ends[part] - (part ? ends[part - 1] : 0);
-        int to = (int)clamp64(from + rounded(ratio_of(length, full) * (width - 1)), from, width);
+        /* The ends are rounded, not the lengths, so that equal steps get equal bars. */
+        int to = (int)clamp64(rounded(ratio_of(ends[part], full) * (width - 1)), from, width);
         draw_fill(y, x + from, to - from, (int)part_styles[part], glyph(part));
         from = to;
     }

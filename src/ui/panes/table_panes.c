@@ -245,6 +245,7 @@ static bool seek_cause(View *view, Progress *progress, Error *error)
 
 const Pane compare_pane = {.id = PANE_COMPARE,
                            .table = &compare_table,
+                           .details = "part",
                            .prepare = seek_cause,
                            .act = act_on_compare,
                            .open = open_difference};

@@ -142,11 +142,13 @@ static Str describe_tensors(const Tensors *tensors)
 {
     const char *lists[] = {str_text(tensors->shapes), str_text(tensors->dtypes),
                            str_text(tensors->formats)};
+    static const char *const prefixes[] = {"", "DT_", "FORMAT_"};
     Text text = {0};
     while (*lists[0]) {
         bool is_given = *lists[0] != ';';
         for (size_t i = 0; i < COUNT_OF(lists); i++) {
-            const char *item = lists[i] += starts_with(lists[i], "DT_") ? strlen("DT_") : 0;
+            const char *item = lists[i] +=
+                starts_with(lists[i], prefixes[i]) ? strlen(prefixes[i]) : 0;
             int length = take_item(&lists[i]);
             if (is_given && length)
                 text_addf(&text, "%s%.*s%s",
