@@ -2,15 +2,13 @@
 #include "support/fixture.h"
 #include "support/program.h"
 
-#define END (-1)
-
-/* One rank whose steps have these lengths in milliseconds, up to END. */
-static const char *job_of(const double *lengths)
+/* One rank whose steps have these lengths in milliseconds. */
+static const char *job_of(const double *lengths, size_t count)
 {
     const char *job = scratch_folder();
     Fixture *rank = fixture_open(job, 0);
     double now = 100;
-    for (int step = 0; lengths[step] != END; now += lengths[step++] * 1000) {
+    for (int step = 0; step < (int)count; now += lengths[step++] * 1000) {
         add_step(rank, step, now, now + lengths[step] * 1000);
         add_kernel(rank, now + 10, 40000, .type = "Add");
         add_kernel(rank, now + 40010, lengths[step] * 1000 - 40020, .type = "Mul");
@@ -19,7 +17,7 @@ static const char *job_of(const double *lengths)
     return job;
 }
 
-#define steps(...) job_of((const double[]){__VA_ARGS__, END})
+#define steps(...) job_of((const double[]){__VA_ARGS__}, COUNT_OF(((const double[]){__VA_ARGS__})))
 
 static int gate(const char *old, const char *new)
 {

@@ -138,7 +138,7 @@ static void critical_path_tiles_the_span_exactly(void **state)
         }
         Path path = {0};
         Error error;
-        assert_true(path_of_rank(&sketch->trace, 0, NULL, NULL, &path, &error));
+        assert_true(path_of_rank(&sketch->trace, 0, NULL, DEPTH_HOST, NULL, &path, &error));
         VEC_EACH (segment, path) {
             assert_int_equal(segment->start, span.start);
             assert_true(segment->length > 0);

@@ -140,10 +140,10 @@ void trace_cache_release(TraceCache *trace_cache, const DeviceTrace *trace)
     pthread_mutex_unlock(&trace_cache->lock);
 }
 
-static const DeviceTrace *lend(void *trace_cache, const Rank *rank, Progress *progress,
+static const DeviceTrace *lend(void *trace_cache, const Rank *rank, Depth depth, Progress *progress,
                                Error *error)
 {
-    return trace_cache_acquire(trace_cache, rank, DEPTH_HOST, progress, error);
+    return trace_cache_acquire(trace_cache, rank, depth, progress, error);
 }
 
 static void take_back(void *trace_cache, const DeviceTrace *trace)

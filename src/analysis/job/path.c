@@ -163,7 +163,7 @@ static void walk_back(Finder *finder, Span window, uint32_t step, uint32_t follo
     }
 }
 
-bool path_of_rank(const DeviceTrace *trace, uint32_t rank, const Selection *steps,
+bool path_of_rank(const DeviceTrace *trace, uint32_t rank, const Selection *steps, Depth depth,
                   Progress *progress, Path *path, Error *error)
 {
     Finder finder = {.trace = trace, .rank = rank, .serial = serial_times(trace, true)};
@@ -186,7 +186,8 @@ bool path_of_rank(const DeviceTrace *trace, uint32_t rank, const Selection *step
     }
     finder_free(&finder);
     Naming naming = {0};
-    note_gaps(&naming, path, first);
+    if (depth >= DEPTH_HOST)
+        note_gaps(&naming, path, first);
     return name_gaps(&naming, trace, steps, progress, error);
 }
 
@@ -194,6 +195,7 @@ typedef struct {
     const Job *job;
     TraceLender traces;
     const Selection *steps;
+    Depth depth;
     Progress *progress;
     Indices *spans; /* per rank: its positions in Job.path */
     Path *parts;    /* per position */
@@ -238,8 +240,8 @@ static bool expand_spans(Expansion *expansion, uint32_t index, Error *error)
     const Rank *rank = &expansion->job->ranks.items[index];
     Finder finder = {.rank = index};
     if (rank->digest->identity.content & HAS_OPS) {
-        finder.trace =
-            expansion->traces.acquire(expansion->traces.owner, rank, expansion->progress, error);
+        finder.trace = expansion->traces.acquire(expansion->traces.owner, rank, expansion->depth,
+                                                 expansion->progress, error);
         if (!finder.trace)
             return false;
         finder.serial = serial_times(finder.trace, true);
@@ -252,7 +254,8 @@ static bool expand_spans(Expansion *expansion, uint32_t index, Error *error)
     VEC_EACH (position, expansion->spans[index]) {
         Path *part = &expansion->parts[*position];
         expand_span(&finder, rank->digest, &expansion->job->path.items[*position], part);
-        note_gaps(&naming, part, 0);
+        if (expansion->depth >= DEPTH_HOST)
+            note_gaps(&naming, part, 0);
     }
     bool ok = !finder.trace ||
               name_gaps(&naming, finder.trace, expansion->steps, expansion->progress, error);
@@ -271,12 +274,13 @@ static void expand_rank(void *context, size_t index)
         *expansion->error = error;
 }
 
-bool path_of_job(const Job *job, TraceLender traces, const Selection *steps, Progress *progress,
-                 Path *path, Error *error)
+bool path_of_job(const Job *job, TraceLender traces, const Selection *steps, Depth depth,
+                 Progress *progress, Path *path, Error *error)
 {
     Expansion expansion = {.job = job,
                            .traces = traces,
                            .steps = steps,
+                           .depth = depth,
                            .progress = progress,
                            .spans = NEW(Indices, job->ranks.count),
                            .parts = NEW(Path, job->path.count),

@@ -26,20 +26,22 @@ typedef struct {
 typedef VEC(Segment) Path;
 
 /* Appends the chain of ops and gaps that sets the length of each chosen step of one rank. A
- * step's segments add up to its device span. */
-bool path_of_rank(const DeviceTrace *trace, uint32_t rank, const Selection *steps,
+ * step's segments add up to its device span. Gaps get their causes only from DEPTH_HOST on, since
+ * reading the host's calls takes most of the time. */
+bool path_of_rank(const DeviceTrace *trace, uint32_t rank, const Selection *steps, Depth depth,
                   Progress *progress, Path *path, Error *error);
 
-/* Lends out ranks' traces, read to DEPTH_HOST, on any thread. */
+/* Lends out ranks' traces, on any thread. */
 typedef struct {
-    const DeviceTrace *(*acquire)(void *owner, const Rank *rank, Progress *progress, Error *error);
+    const DeviceTrace *(*acquire)(void *owner, const Rank *rank, Depth depth, Progress *progress,
+                                  Error *error);
     void (*release)(void *owner, const DeviceTrace *trace); /* accepts NULL */
     void *owner;
 } TraceLender;
 
 /* Appends the job's path, reading the ranks that it crosses. */
-bool path_of_job(const Job *job, TraceLender traces, const Selection *steps, Progress *progress,
-                 Path *path, Error *error);
+bool path_of_job(const Job *job, TraceLender traces, const Selection *steps, Depth depth,
+                 Progress *progress, Path *path, Error *error);
 
 const char *path_class_name(const Platform *platform, PathClass class);
 

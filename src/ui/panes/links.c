@@ -59,7 +59,9 @@ static int position_in(const Indices *ids, int64_t id)
 static void keep_around(Indices *ids, int64_t id, int room)
 {
     indices_sort(ids);
-    size_t count = min_size(ids->count, (size_t)max64(1, room));
+    size_t count = room > 1 ? (size_t)room : 1;
+    if (ids->count <= count)
+        return;
     size_t first =
         min_size((size_t)max64(0, position_in(ids, id)) / count * count, ids->count - count);
     memmove(ids->items, ids->items + first, count * sizeof *ids->items);

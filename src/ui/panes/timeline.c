@@ -164,7 +164,7 @@ static bool prepare(View *view, Progress *progress, Error *error)
         if (!path_of_rank(timeline->devices->trace, spec->scope.rank,
                           trace->ops.count > SMALL_FILE_OPS ? &(Selection){&(Range){id, id}, 1, 1}
                                                             : NULL,
-                          progress, &timeline->path, error))
+                          DEPTH_OPS, progress, &timeline->path, error))
             return false;
         VEC_SORT_BY(timeline->path, start);
     }

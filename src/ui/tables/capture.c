@@ -74,9 +74,8 @@ static size_t common_folder(const Loader *loader)
     for (size_t i = 1; i < loader->file_count; i++)
         while (strncmp(loader->files[i].source->path, first, length) != 0)
             length--;
-    while (length && first[length - 1] != '/')
-        length--;
-    return length;
+    const char *slash = memrchr(first, '/', length);
+    return slash ? (size_t)(slash - first) + 1 : 0;
 }
 
 static bool build_capture(Table *table, Error *error)

@@ -107,13 +107,7 @@ static Value get_call(const Table *table, const void *row, size_t field)
 
 static const Column columns[] = {
     RANK_COLUMN,
-    {.key = "start_ns",
-     .title = "Start",
-     .type = TYPE_STAMP,
-     .fit = FIT_80,
-     .help = START_HELP,
-     .argument = START,
-     .get = get_call},
+    START_COLUMN(FIT_80, START, get_call),
     {.key = "duration_us",
      .title = "Duration",
      .type = TYPE_TIME,

@@ -5,26 +5,27 @@
 
 enum { TOP_COLLECTIVES = 5 };
 
-static bool add_rank_path(const Table *table, uint32_t rank, Path *path, Error *error)
+static bool add_rank_path(const Table *table, uint32_t rank, Depth depth, Path *path, Error *error)
 {
     if (!steps_fit(table_rank(table, rank), &table->steps, MAX_OPS_ON_PATH, error))
         return false;
     const DeviceTrace *trace = trace_cache_acquire(
-        table->workspace->trace_cache, table_rank(table, rank), DEPTH_HOST, table->progress, error);
-    bool ok = trace && path_of_rank(trace, rank, &table->steps, table->progress, path, error);
+        table->workspace->trace_cache, table_rank(table, rank), depth, table->progress, error);
+    bool ok =
+        trace && path_of_rank(trace, rank, &table->steps, depth, table->progress, path, error);
     trace_cache_release(table->workspace->trace_cache, trace);
     return ok;
 }
 
 /* The chosen ranks' own paths, or with none chosen the job's. */
-static bool find_path(const Table *table, Path *path, Error *error)
+static bool find_path(const Table *table, Depth depth, Path *path, Error *error)
 {
     if (table->scope.rank == NONE && !table->workspace->options.ranks.count &&
         table->job->ranks.count > 1)
         return path_of_job(table->job, trace_cache_lender(table->workspace->trace_cache),
-                           &table->steps, table->progress, path, error);
+                           &table->steps, depth, table->progress, path, error);
     for (uint32_t rank = 0; rank < table->job->ranks.count; rank++)
-        if (table_has_rank(table, rank) && !add_rank_path(table, rank, path, error))
+        if (table_has_rank(table, rank) && !add_rank_path(table, rank, depth, path, error))
             return false;
     return true;
 }
@@ -78,7 +79,7 @@ static Str describe_path(const Job *job, const Path *path)
 static bool build_path(Table *table, Error *error)
 {
     Path path = {0};
-    bool ok = find_path(table, &path, error);
+    bool ok = find_path(table, DEPTH_HOST, &path, error);
     table->note = describe_path(table->job, &path);
     table->rows = (char *)path.items;
     table->count = table->capacity = path.count;
@@ -128,13 +129,7 @@ static Value get_segment(const Table *table, const void *row, size_t field)
 static const Column path_columns[] = {
     RANK_COLUMN,
     STEP_COLUMN,
-    {.key = "start_ns",
-     .title = "Start",
-     .type = TYPE_STAMP,
-     .fit = FIT_WIDE,
-     .help = START_HELP,
-     .argument = START,
-     .get = get_segment},
+    START_COLUMN(FIT_WIDE, START, get_segment),
     {.key = "on_path_us",
      .title = "On path",
      .type = TYPE_TIME,
@@ -199,7 +194,7 @@ typedef struct {
 static bool build_totals(Table *table, Error *error)
 {
     Path path = {0};
-    bool ok = find_path(table, &path, error);
+    bool ok = find_path(table, DEPTH_OPS, &path, error);
     Totals totals = sum_path(&path);
     for (PathClass class = 0; path.count && class < PATH_CLASSES; class ++)
         if (totals.of[class] || class != PATH_WORK)
@@ -284,7 +279,7 @@ typedef struct {
 static bool build_path_ranks(Table *table, Error *error)
 {
     Path path = {0};
-    bool ok = find_path(table, &path, error);
+    bool ok = find_path(table, DEPTH_OPS, &path, error);
     table->note = describe_path(table->job, &path);
     PathRankRow *sums = NEW(PathRankRow, table->job->ranks.count);
     int64_t whole = 0;

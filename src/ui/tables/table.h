@@ -199,6 +199,11 @@ Value stamp_value(const Table *table, uint32_t rank, int64_t time);
         .key = "rank", .title = "Rank", .type = TYPE_RANK, .fit = FIT_ALWAYS,                      \
         .help = "Global rank; ? marks one guessed from host and device.", .get = get_rank          \
     }
+#define START_COLUMN(when, field, getter)                                                          \
+    {                                                                                              \
+        .key = "start_ns", .title = "Start", .type = TYPE_STAMP, .fit = (when),                    \
+        .help = START_HELP, .argument = (field), .get = (getter)                                   \
+    }
 #define STEP_COLUMN                                                                                \
     {                                                                                              \
         .key = "step", .title = "Step", .type = TYPE_STEP, .fit = FIT_80,                          \
