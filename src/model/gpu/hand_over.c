@@ -23,6 +23,8 @@ typedef struct {
     Launches launches;
     IdMap sorts;   /* a kernel's name to its KernelSort */
     IdMap streams; /* to the id of the group of their collectives */
+    KeyIndex collective_keys;
+    VEC(const char *) collective_names; /* per key */
     KeyIndex kernel_keys;
     VEC(KnownKernel) kernels; /* per key */
     VEC(MathLaunch) math_launches;
@@ -102,6 +104,16 @@ static uint32_t group_for(Handover *handover, Str id)
     return index;
 }
 
+static const char *collective_name(Handover *handover, Str called, Str kernel)
+{
+    Str key[] = {called, kernel};
+    uint32_t index = key_index_add(&handover->collective_keys, key, sizeof key);
+    if (index == handover->collective_names.count)
+        VEC_PUSH(handover->collective_names,
+                 gpu_collective_name(str_text(called), str_text(kernel)));
+    return handover->collective_names.items[index];
+}
+
 static void hand_over_collective(Handover *handover, const GpuOp *op, Span span)
 {
     CommRecord record = COMM_RECORD;
@@ -111,7 +123,7 @@ static void hand_over_collective(Handover *handover, const GpuOp *op, Span span)
     record.connection = op->correlation;
     if (sort_of(handover, op) == SORT_LIBRARY) {
         CommNote note = note_of(handover, op);
-        record.name = gpu_collective_name(str_text(note.name), str_text(op->name));
+        record.name = collective_name(handover, note.name, op->name);
         record.bytes = note.bytes > 0 ? note.bytes : UNKNOWN;
         record.dtype = note.dtype;
         record.group = group_for(
@@ -284,6 +296,8 @@ void gpu_hand_over(GpuProcess *process, Str step_marker, Builder *builder)
     launches_free(&handover.launches);
     id_map_free(&handover.sorts);
     id_map_free(&handover.streams);
+    key_index_free(&handover.collective_keys);
+    VEC_FREE(handover.collective_names);
     key_index_free(&handover.kernel_keys);
     VEC_FREE(handover.kernels);
     VEC_FREE(handover.math_launches);

@@ -41,6 +41,7 @@ typedef struct {
     uint32_t last_thread;
     IdMap meaning_of_name[LAYER_COUNT];
     VEC(Meaning) meanings;
+    IdMap comm_kinds; /* by name */
 } Sweep;
 
 void note_complete(CommNote *note, const CommNote *other)
@@ -86,12 +87,19 @@ static OpenSpan innermost(const Thread *thread)
     return thread->open.count ? VEC_LAST(thread->open) : (OpenSpan){.op = NONE};
 }
 
+static CommKind comm_kind_of(Sweep *sweep, Str name)
+{
+    if (!id_map_find(&sweep->comm_kinds, name))
+        id_map_put(&sweep->comm_kinds, name, classify_comm_kind(str_text(name)));
+    return (CommKind)id_map_get(&sweep->comm_kinds, name);
+}
+
 /* Several sends and receives in one launch are an all-to-all if there are as many of each. */
-static CommNote note_of_launch(Thread *thread)
+static CommNote note_of_launch(Sweep *sweep, Thread *thread)
 {
     CommNote note = innermost(thread).note;
-    bool names_more = note.name && !is_point_to_point(classify_comm_kind(str_text(note.name))) &&
-                      classify_comm_kind(str_text(note.name)) != COMM_OTHER;
+    CommKind kind = comm_kind_of(sweep, note.name);
+    bool names_more = kind != COMM_OTHER && !is_point_to_point(kind);
     if (!names_more && thread->sends && thread->receives)
         note.name = intern(thread->sends == thread->receives && thread->sends > 2 ? "all_to_all"
                                                                                   : "sendrecv");
@@ -109,7 +117,7 @@ static void add_launch(Sweep *sweep, Thread *thread, const RuntimeCall *call, Me
     if (call->correlation != launches->list.count) /* it has none, or that of an earlier call */
         return;
     OpenSpan around = innermost(thread);
-    CommNote note = meaning.role == CALL_LAUNCH ? note_of_launch(thread) : (CommNote){0};
+    CommNote note = meaning.role == CALL_LAUNCH ? note_of_launch(sweep, thread) : (CommNote){0};
     VEC_PUSH(launches->list, (Launch){.time = call->span.start,
                                       .op = around.op,
                                       .note = note.name ? gpu_add_note(sweep->process, note) : NONE,
@@ -120,11 +128,11 @@ static void add_launch(Sweep *sweep, Thread *thread, const RuntimeCall *call, Me
     builder_launch(sweep->builder, call->correlation, call->span.start + sweep->process->origin);
 }
 
-static void add_pending(Thread *thread, const CommNote *note)
+static void add_pending(Sweep *sweep, Thread *thread, const CommNote *note)
 {
-    CommKind kind = classify_comm_kind(str_text(note->name));
+    CommKind kind = comm_kind_of(sweep, note->name);
     /* The framework and the library may each record the same call, one inside the other. */
-    bool is_repeat = kind == classify_comm_kind(str_text(innermost(thread).note.name));
+    bool is_repeat = kind == comm_kind_of(sweep, innermost(thread).note.name);
     thread->sends += kind == COMM_SEND && !is_repeat;
     thread->receives += kind == COMM_RECEIVE && !is_repeat;
     CommNote latest = *note;
@@ -147,7 +155,7 @@ static void open_span(Sweep *sweep, Thread *thread, uint32_t index, Meaning mean
         span.frames = XXH3_64bits_withSeed(&call->name, sizeof call->name, span.frames) | 1;
     if (call->note != NONE) {
         const CommNote *note = &VEC_AT(sweep->process->notes, call->note);
-        add_pending(thread, note);
+        add_pending(sweep, thread, note);
         note_complete(&span.note, note);
     }
     if (thread->open.count < MOST_OPEN)
@@ -317,6 +325,7 @@ Launches find_launches(GpuProcess *process, Builder *builder)
     for (size_t layer = 0; layer < LAYER_COUNT; layer++)
         id_map_free(&sweep.meaning_of_name[layer]);
     VEC_FREE(sweep.meanings);
+    id_map_free(&sweep.comm_kinds);
     return sweep.launches;
 }
 

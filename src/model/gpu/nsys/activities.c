@@ -1,5 +1,6 @@
 /* The tables of CUPTI: kernels, graphs, copies and the runtime's calls. */
 #include "base/sort.h"
+#include "model/gpu/names.h"
 #include "model/gpu/nsys/state.h"
 #include "model/limits.h"
 
@@ -122,14 +123,6 @@ static void take_runtime_call(void *context, Row row)
                           .correlation = (uint32_t)integer_or(row[CORRELATION], -1)});
 }
 
-void read_runtime_calls(NsysReader *reader)
-{
-    database_scan(reader->database, ACTIVITY "RUNTIME", "nameId start end globalTid correlationId",
-                  take_runtime_call, reader);
-    VEC_EACH (process, reader->processes)
-        VEC_SORT_BY(process->events.runtime, span.start);
-}
-
 typedef struct {
     NsysReader *reader;
     int64_t *slot;
@@ -139,7 +132,7 @@ static bool is_used(void *context, Row row)
 {
     StringScan *scan = context;
     scan->slot = id_map_find(&scan->reader->strings, sqlite3_value_int64(row[0]));
-    return scan->slot;
+    return scan->slot && !*scan->slot;
 }
 
 static void take_string(void *context, Row row)
@@ -162,11 +155,63 @@ static Str without_version(Str name)
                : name;
 }
 
-void read_strings(NsysReader *reader)
+static void read_new_strings(NsysReader *reader)
 {
     database_scan_lazily(reader->database, "StringIds", "id", is_used, "value", take_string,
                          &(StringScan){.reader = reader});
-    IdMap call_names = {0};
+}
+
+/* Most calls only query or record something. Without them, the ops and steps are the same. */
+static void name_runtime_calls(const NsysReader *reader, GpuProcess *process)
+{
+    IdMap names = {0}; /* a string's id to twice its Str, plus 1 for a launch */
+    /* By the low bits of a correlation id. Ids that share them only keep one call more. */
+    size_t mask = 0;
+    while (mask < 4 * process->runtime.count)
+        mask = 2 * mask + 1;
+    bool *has_op = NEW(bool, mask + 1);
+    VEC_EACH (op, process->ops)
+        has_op[op->correlation & mask] = true;
+    size_t kept = 0;
+    int64_t earliest = INT64_MAX; /* the first call may begin the first step */
+    VEC_EACH (call, process->runtime) {
+        if (!id_map_find(&names, call->name)) {
+            Str name = without_version(string_at(reader, call->name));
+            id_map_put(&names, call->name,
+                       2 * (int64_t)name +
+                           (gpu_call_role(str_text(name), LAYER_RUNTIME) == CALL_LAUNCH));
+        }
+        int64_t known = id_map_get(&names, call->name);
+        call->name = (Str)(known / 2);
+        if (!reader->wants_only_ops || known % 2 || call->span.start < earliest ||
+            has_op[call->correlation & mask])
+            process->runtime.items[kept++] = *call;
+        earliest = min64(earliest, call->span.start);
+    }
+    process->runtime.count = kept;
+    id_map_free(&names);
+    free(has_op);
+}
+
+static void prepare_runtime_calls(void *context, size_t index)
+{
+    NsysReader *reader = context;
+    GpuProcess *process = &reader->processes.items[index].events;
+    name_runtime_calls(reader, process);
+    VEC_SORT_BY(process->runtime, span.start);
+}
+
+void read_runtime_calls(NsysReader *reader)
+{
+    database_scan(reader->database, ACTIVITY "RUNTIME", "nameId start end globalTid correlationId",
+                  take_runtime_call, reader);
+    read_new_strings(reader);
+    parallel_for(reader->processes.count, prepare_runtime_calls, reader);
+}
+
+void read_strings(NsysReader *reader)
+{
+    read_new_strings(reader);
     VEC_EACH (process, reader->processes) {
         for (GpuOp *op = process->events.ops.items;
              op < process->events.ops.items + process->kernel_count; op++)
@@ -174,11 +219,5 @@ void read_strings(NsysReader *reader)
         VEC_EACH (call, process->events.calls)
             if (call->layer == LAYER_UNNAMED_RANGE)
                 name_range(reader, process, call, str_text(string_at(reader, call->name)));
-        VEC_EACH (call, process->events.runtime) {
-            if (!id_map_find(&call_names, call->name))
-                id_map_put(&call_names, call->name, without_version(string_at(reader, call->name)));
-            call->name = (Str)id_map_get(&call_names, call->name);
-        }
     }
-    id_map_free(&call_names);
 }

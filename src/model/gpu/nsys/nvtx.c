@@ -187,7 +187,7 @@ static void take_range(void *context, Row row)
     GpuCall call = GPU_CALL;
     call.span = (Span){sqlite3_value_int64(row[START]), sqlite3_value_int64(row[END])};
     call.thread = thread & 0xffffff;
-    if (reader->skips_idle_ops && starts_with(text, "aten::") && is_idle(process, call.span)) {
+    if (reader->wants_only_ops && starts_with(text, "aten::") && is_idle(process, call.span)) {
         process->has_torch_ranges = true;
         return;
     }

@@ -98,8 +98,8 @@ static ReadStatus read_source(const Source *source, const ReadRequest *request, 
     if (is_profile) {
         read_gpu_ops(&reader);
         VEC_SORT_BY(reader.processes, pid);
+        reader.wants_only_ops = !builder_wants(builder, DEPTH_HOST) && !source->step_marker;
         read_runtime_calls(&reader);
-        reader.skips_idle_ops = !builder_wants(builder, DEPTH_HOST) && !source->step_marker;
         read_ranges(&reader);
         read_strings(&reader);
         hand_over_processes(&reader, source, builder);

@@ -17,7 +17,7 @@ typedef struct {
     int32_t rank, world_size; /* -1 and 0 if unknown */
     bool has_torch_ranges;
     /* Until the strings are read, these ops have the id of a string as their name. So has every
-     * runtime call, and every unnamed range. */
+     * unnamed range. */
     size_t kernel_count;
     size_t next_runtime; /* the first runtime call since the latest range began */
 } NsysProcess;
@@ -33,7 +33,7 @@ typedef struct {
     VEC(NsysProcess) processes;
     IdMap strings; /* of each id that is used: its Str, or 0 until that is read */
     VEC(PayloadEntry) payload_entries;
-    bool skips_idle_ops; /* PyTorch's ops that call no runtime, which only the host's tables show */
+    bool wants_only_ops; /* so host calls that start no work on the device are left out */
     Text scratch;
 } NsysReader;
 
