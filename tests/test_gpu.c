@@ -469,6 +469,20 @@ static void an_ops_flops_are_counted_once_against_a_listed_peak(void **state)
         is_null_at(table("ranks", finish_trace("NVIDIA A100-SXM4-80GB")), 0, "flops_utilization"));
 }
 
+static void calls_that_start_no_work_change_no_step_and_are_still_listed(void **state)
+{
+    (void)state;
+    const char *path = nsight_export(
+        "INSERT INTO StringIds VALUES (6, 'cudaEventQuery_v3020');"
+        "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME SELECT end + 100, end + 200, globalTid, "
+        "correlationId + 1000, 6 FROM CUPTI_ACTIVITY_KIND_RUNTIME");
+    assert_true(json_equal(table("steps", path, "--no-cache"),
+                           table("steps", nsight_export(""), "--no-cache")));
+    json_t *calls = table("host-calls", path, "--rank", "1");
+    assert_near(number_at(calls, row_with(calls, "name", "cudaEventQuery"), "count"),
+                number_at(calls, row_with(calls, "name", "cudaLaunchKernel"), "count"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -486,6 +500,7 @@ int main(void)
         cmocka_unit_test(no_secret_of_an_export_reaches_any_output_or_the_cache),
         cmocka_unit_test(a_report_that_is_not_exported_gets_its_command),
         cmocka_unit_test(an_ops_flops_are_counted_once_against_a_listed_peak),
+        cmocka_unit_test(calls_that_start_no_work_change_no_step_and_are_still_listed),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     text_free(&events);

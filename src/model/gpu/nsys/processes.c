@@ -16,3 +16,32 @@ Str nsys_string_id(NsysReader *reader, sqlite3_value *id)
         id_map_put(&reader->strings, number, 0);
     return number;
 }
+
+typedef struct {
+    NsysReader *reader;
+    int64_t *slot;
+} StringScan;
+
+static bool is_used(void *context, Row row)
+{
+    StringScan *scan = context;
+    scan->slot = id_map_find(&scan->reader->strings, sqlite3_value_int64(row[0]));
+    return scan->slot && !*scan->slot;
+}
+
+static void take_string(void *context, Row row)
+{
+    *((StringScan *)context)->slot = intern(text_of(row[0]));
+}
+
+Str string_at(const NsysReader *reader, Str id)
+{
+    Str text = (Str)id_map_get(&reader->strings, id);
+    return text ? text : intern("(unnamed)");
+}
+
+void read_new_strings(NsysReader *reader)
+{
+    database_scan_lazily(reader->database, "StringIds", "id", is_used, "value", take_string,
+                         &(StringScan){.reader = reader});
+}

@@ -86,6 +86,20 @@ static bool claim_file(const Reader *self, Folder *folder, const char *path, Sou
     return claims;
 }
 
+/* Replaces the ids that still stand in for names. */
+static void read_strings(NsysReader *reader)
+{
+    read_new_strings(reader);
+    VEC_EACH (process, reader->processes) {
+        for (GpuOp *op = process->events.ops.items;
+             op < process->events.ops.items + process->kernel_count; op++)
+            op->name = string_at(reader, op->name);
+        VEC_EACH (call, process->events.calls)
+            if (call->layer == LAYER_UNNAMED_RANGE)
+                name_range(reader, process, call, str_text(string_at(reader, call->name)));
+    }
+}
+
 static ReadStatus read_source(const Source *source, const ReadRequest *request, Builder *builder,
                               Error *error)
 {

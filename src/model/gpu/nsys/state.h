@@ -48,13 +48,17 @@ static inline int64_t pid_in(int64_t global_id)
 NsysProcess *nsys_process(NsysReader *reader, int64_t global_id);
 /* Notes that a string is used, and gives its id to stand in for it. */
 Str nsys_string_id(NsysReader *reader, sqlite3_value *id);
+/* Reads the strings that were noted since the last call. */
+void read_new_strings(NsysReader *reader);
+Str string_at(const NsysReader *reader, Str id);
 
 /* activities.c */
 /* The ops, which make the processes known. */
 void read_gpu_ops(NsysReader *reader);
+
+/* runtime.c */
+/* After the ops. The calls get their names, and are sorted by start. */
 void read_runtime_calls(NsysReader *reader);
-/* Replaces every id by its string. */
-void read_strings(NsysReader *reader);
 
 /* nvtx.c */
 /* After the runtime's calls. */
