@@ -50,7 +50,8 @@ static void time_pane(Terminal *terminal, const char *name, const char *keys)
     Answer jump = time_each(terminal, strcmp(name, "timeline") ? "\006Gg" : "\006Gg++llh--zzz",
                             QUIET_MILLISECONDS);
     Answer sort = time_each(terminal, "ssssssS", PATIENCE_MILLISECONDS / 10);
-    Answer filter = time_each(terminal, "fma1\025\r", PATIENCE_MILLISECONDS / 10);
+    bool is_map = !strcmp(name, "heatmap") || !strcmp(name, "pipeline"); /* and has no filter */
+    Answer filter = time_each(terminal, is_map ? "" : "fma1\025\r", PATIENCE_MILLISECONDS / 10);
     printf("| %s | %.0f | %.0f | %.1f | %zu | %.1f | %.0f | %.0f |\n", name,
            open.first_milliseconds, open.milliseconds, move.milliseconds, move.bytes,
            jump.milliseconds, sort.milliseconds, filter.milliseconds);

@@ -1,36 +1,16 @@
 /* The host's calls, one by one, with their nesting. */
 #include "ui/tables/tables.h"
 
-static void take_calls(void *context, const Slice *slice)
-{
-    Table *table = context;
-    const HostCalls *host = slice->host;
-    Span period = table->scope.period;
-    Str *threads = host_thread_names(host);
-    VEC_EACH (call, host->calls)
-        if (period.end ? call->start < period.end && call->end > period.start
-                       : slice_owns(slice, call) &&
-                             trace_selects_time(slice->trace, &table->steps, call->start))
-            table_add(table, &(FlameRow){.start = call->start,
-                                         .length = call->end - call->start,
-                                         .name = call->name,
-                                         .source = host_source_line(host, call),
-                                         .thread = threads[call->thread],
-                                         .layer = call->layer});
-    free(threads);
-}
-
 /* All layers of a thread nest by time. The rows end up by start, outer calls first. */
-static void nest(Table *table)
+static void nest(FlameRow *rows, size_t count)
 {
-    FlameRow *rows = (FlameRow *)(void *)table->rows;
-    for (size_t i = 0; i < table->count; i++)
+    for (size_t i = 0; i < count; i++)
         rows[i].length = -rows[i].length;
-    SORT_BY(rows, table->count, length);
-    SORT_BY(rows, table->count, start);
-    uint32_t *parents = NEW(uint32_t, table->count);
+    SORT_BY(rows, count, length);
+    SORT_BY(rows, count, start);
+    uint32_t *parents = NEW(uint32_t, count);
     IdMap latest = {0}; /* by thread */
-    for (uint32_t i = 0; i < table->count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         FlameRow *row = &rows[i];
         row->length = -row->length;
         int64_t *last = id_map_find(&latest, row->thread);
@@ -49,11 +29,39 @@ static void nest(Table *table)
     free(parents);
 }
 
+/* Calls that began in an earlier slice or step are not rows, but count for the depth. */
+static void take_calls(void *context, const Slice *slice)
+{
+    Table *table = context;
+    const HostCalls *host = slice->host;
+    Span period = table->scope.period;
+    Str *threads = host_thread_names(host);
+    VEC(FlameRow) rows = {0};
+    VEC_EACH (call, host->calls)
+        if (!period.end || (call->start < period.end && call->end > period.start))
+            VEC_PUSH(rows, (FlameRow){.start = call->start,
+                                      .length = call->end - call->start,
+                                      .name = call->name,
+                                      .source = host_source_line(host, call),
+                                      .thread = threads[call->thread],
+                                      .layer = call->layer});
+    nest(rows.items, rows.count);
+    VEC_EACH (row, rows)
+        if (period.end || (slice->own.start <= row->start && row->start < slice->own.end &&
+                           trace_selects_time(slice->trace, &table->steps, row->start)))
+            table_add(table, row);
+    *(bool *)table->extra |= table->count > 0;
+    table_drain(table);
+    VEC_FREE(rows);
+    free(threads);
+}
+
 static bool build_flame(Table *table, Error *error)
 {
     const DeviceTrace *trace = table->trace;
     Span period = table->scope.period;
     bool ok = true;
+    bool *has_rows = table->extra = NEW(bool, 1); /* they may have been drained */
     if (period.end && trace->ops.count) {
         size_t op = min_size(
             VEC_FIRST_FROM(trace->ops, start, period.start + (period.end - period.start) / 2),
@@ -70,9 +78,8 @@ static bool build_flame(Table *table, Error *error)
         ok = slices_each(trace, &table->steps, CALLS_WHOLE, take_calls, table, table->progress,
                          error);
     }
-    nest(table);
     uint32_t lacking = (HAS_RUNTIME_CALLS | HAS_FRAMEWORK) & ~trace->identity.content;
-    if (!table->count)
+    if (!*has_rows)
         table->note = intern_format("No host call was recorded here. %s",
                                     lacking ? content_advice(&trace->identity, lacking) : "");
     return ok;
@@ -158,5 +165,6 @@ const TableDef flame_table = {.name = "flame",
                               .origin = FROM_DETAIL,
                               .needs = HAS_OPS,
                               .build = build_flame,
+                              .drains = true,
                               .place = place_call,
                               .top = "duration_us"};
