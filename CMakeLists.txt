@@ -16,6 +16,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Sums of times from a damaged file may wrap, and must not be undefined.
 add_compile_options(-Wall -Wextra -fwrapv)
+# A fused multiply-add rounds differently, and aarch64 would then print other figures than x86-64.
+add_compile_options(-ffp-contract=off)
 add_compile_definitions(_GNU_SOURCE XXH_INLINE_ALL NCURSES_WIDECHAR=1)
 set(STRICT_WARNINGS -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2)
 if(RANKSCOPE_WERROR)
