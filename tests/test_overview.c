@@ -64,6 +64,7 @@ static void a_healthy_large_job_is_a_few_folded_rows(void **state)
     (void)state;
     Terminal *terminal = open_job(simulate(small_job(4, 2, 8), NULL));
     assert_lacks(terminal_expect(terminal, "+ stage 1"), "node00");
+    assert_lacks(terminal_text(terminal), "stragglers");
     quit(terminal);
 }
 
@@ -163,6 +164,23 @@ static void a_range_is_measured_on_the_timeline(void **state)
     quit(terminal);
 }
 
+static void a_device_that_is_busy_with_the_step_before_is_not_idle(void **state)
+{
+    (void)state;
+    const char *job = scratch_folder();
+    Fixture *rank = fixture_open(job, 0);
+    add_step(rank, 1, 0, 1000);
+    add_step(rank, 2, 1000, 2000);
+    add_kernel(rank, 10, 5000);
+    add_kernel(rank, 5310, 4000, .launch = 1010);
+    fixture_close(rank);
+    assert_near(number_at(table("steps", job), 1, "preparing_us"), 4310, 0);
+    assert_string_equal(run("table", "heatmap", job, "--figure", "idle_us", "--step", "2",
+                            "--columns", "value_us", "--format", "csv")
+                            .out,
+                        "value_us\n300.000\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -174,6 +192,7 @@ int main(void)
         cmocka_unit_test(the_cursor_enters_the_findings_below_the_ranks),
         cmocka_unit_test(minor_things_are_hidden_until_asked_for),
         cmocka_unit_test(a_range_is_measured_on_the_timeline),
+        cmocka_unit_test(a_device_that_is_busy_with_the_step_before_is_not_idle),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
 }

@@ -210,7 +210,7 @@ static void alexnets_longest_gap_has_four_causes(void **state)
     const char *findings = run("table", "findings", level1, "--format", "csv").out;
     assert_has(findings, "non_blocking=True");
     assert_has(findings, "pin_memory=True");
-    assert_has(findings, "5 calls a step like it, and 44 calls a step of other types");
+    assert_has(findings, "5 calls a step of this kind, and 44 calls a step of other types");
     assert_lacks(findings, "--overlap");
     assert_near(number_at(table("ops", level1, "--rank", "1", "--sort", "gap_before_us"), 0,
                           "gap_before_us"),

@@ -126,6 +126,23 @@ static void the_flame_table_nests_the_calls_of_a_range(void **state)
     assert_near(number_at(calls, 1, "depth"), number_at(calls, 0, "depth") + 1, 0);
 }
 
+static void a_rank_without_its_peers_has_no_delay_and_only_a_least_wait(void **state)
+{
+    (void)state;
+    const char *alone = scratch_folder();
+    Fixture *rank = fixture_open(alone, 0);
+    add_group(rank, "group_name_0", "dp", "[0,1]");
+    for (int step = 0; step < 2; step++) {
+        add_step(rank, step, step * 1000, step * 1000 + 1000);
+        add_kernel(rank, step * 1000 + 100, 300);
+    }
+    add_comm(rank, 500, 400);
+    fixture_close(rank);
+    assert_true(is_null_at(table("ranks", alone), 0, "delay_us"));
+    assert_near(number_at(table("communicators", alone), 0, "elapsed_us"), 200, 0);
+    assert_has(run("table", "communicators", alone).out, " 0+ ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +153,7 @@ int main(void)
         cmocka_unit_test(a_communicator_is_the_mean_of_its_members_and_steps),
         cmocka_unit_test(the_path_by_rank_adds_up_and_starts_with_the_culprit),
         cmocka_unit_test(the_flame_table_nests_the_calls_of_a_range),
+        cmocka_unit_test(a_rank_without_its_peers_has_no_delay_and_only_a_least_wait),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
 }

@@ -16,6 +16,7 @@ typedef enum {
     METRIC_PREPARING,
     METRIC_MEMCPY,
     METRIC_MEMCPY_EXPOSED,
+    METRIC_IDLE, /* Free and Preparing, without the time in which another step's ops run */
     /* These need the other ranks, and are filled when the job is analysed. */
     METRIC_PEER_WAIT,
     METRIC_TRANSFER,

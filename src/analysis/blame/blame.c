@@ -163,7 +163,8 @@ Verdict *verdict_find(const Job *job)
     int64_t unproven = 0;
     if (job->op_count) {
         unproven = find_stragglers(&work, over_peers, verdict);
-        charge_path(&work, verdict->delays);
+        if (job->ranks.count > 1) /* one rank alone does not show whom it delays */
+            charge_path(&work, verdict->delays);
     }
     outcome_find(&work, over_peers, unproven, verdict);
     free(over_peers);

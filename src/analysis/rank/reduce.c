@@ -193,6 +193,22 @@ typedef struct {
     Digest *digests; /* per trace */
 } Reduction;
 
+/* The lesser of two upper bounds. Free and Preparing also hold the ops of other steps, and a beat's
+ * idle time holds communication that does not stop the line of work. */
+static void add_idle_times(const DeviceTrace *trace, Digest *digest)
+{
+    VEC_EACH (step, digest->steps) {
+        int64_t *figure = step->time.of;
+        if (!is_known(figure[METRIC_FREE]))
+            continue;
+        double between_ops = 0;
+        for (uint32_t i = step->first_beat; i < step->first_beat + step->beat_count; i++)
+            between_ops += (double)digest->beats.items[i].idle;
+        figure[METRIC_IDLE] = min64(figure[METRIC_FREE] + max64(0, figure[METRIC_PREPARING]),
+                                    trace->ops.count ? rounded(between_ops) : INT64_MAX);
+    }
+}
+
 static void reduce_trace(void *context, size_t index)
 {
     const Reduction *reduction = context;
@@ -210,6 +226,7 @@ static void reduce_trace(void *context, size_t index)
         reduce_summary(trace, &digest);
     VEC_TRIM(digest.steps);
     beats_build(trace, &digest);
+    add_idle_times(trace, &digest);
     reduction->digests[index] = digest;
 }
 

@@ -233,7 +233,7 @@ void draw_stack(int y, int x, int width, const Breakdown *time, int64_t full)
         return;
     int64_t busy = figure[METRIC_COMPUTING] + max64(0, figure[METRIC_EXPOSED]);
     int64_t ends[] = {figure[METRIC_COMPUTING], busy - max64(0, figure[METRIC_EXPOSED_WAIT]), busy,
-                      max64(busy + max64(0, figure[METRIC_FREE]), figure[METRIC_STEP])};
+                      max64(busy + max64(0, figure[METRIC_IDLE]), figure[METRIC_STEP])};
     int from = 0;
     for (Glyph part = GLYPH_COMPUTE; part <= GLYPH_IDLE; part++) {
         /* The ends are rounded, not the lengths, so that equal steps get equal bars. */

@@ -111,14 +111,16 @@ typedef struct {
     int64_t time;
 } BarPart;
 
-static BarPart bar_part(const StepPart *part, bool is_wide)
+static BarPart bar_part(const StepPart *part, bool is_wide, bool has_straggler)
 {
     switch (part->kind) {
     case PART_TRANSFER:
         return (BarPart){is_wide ? str_text(part->name) : "transfer", STYLE_TRANSFER,
                          GLYPH_TRANSFER, part->time};
     case PART_BUBBLE: return (BarPart){"bubble", STYLE_WAIT, GLYPH_WAIT, part->time};
-    case PART_STRAGGLERS: return (BarPart){"stragglers", STYLE_HIGH, GLYPH_LOST, part->time};
+    case PART_STRAGGLERS:
+        return (BarPart){has_straggler ? "stragglers" : "waiting",
+                         has_straggler ? STYLE_HIGH : STYLE_WAIT, GLYPH_LOST, part->time};
     case PART_HOST: return (BarPart){"host", STYLE_DIM, GLYPH_IDLE, part->time};
     case PART_UNKNOWN: return (BarPart){"unknown", STYLE_DIM, GLYPH_IDLE, part->time};
     default: return (BarPart){"compute", STYLE_COMPUTE, GLYPH_COMPUTE, part->time};
@@ -129,7 +131,8 @@ static void draw_step_bar(const Workspace *workspace, Rect *area)
 {
     VEC(BarPart) parts = {0};
     VEC_EACH (step_part, workspace->efficiency->parts) {
-        BarPart part = bar_part(step_part, area->width >= 120);
+        BarPart part =
+            bar_part(step_part, area->width >= 120, workspace->verdict->stragglers.count);
         if (parts.count && !strcmp(VEC_LAST(parts).name, part.name))
             VEC_LAST(parts).time += part.time;
         else

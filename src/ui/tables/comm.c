@@ -69,10 +69,11 @@ typedef struct {
     Place place;
     int64_t count;
     int64_t sums[AMOUNTS];
+    bool is_bound; /* some wait is only a lower bound */
     /* Only in `communicators`. */
-    int64_t samples;         /* the members' steps that hold its ops */
+    int64_t samples;         /* the chosen steps of all its members */
     int64_t late, late_wait; /* the id of the rank that they wait for most, and for how long */
-    RankStepRef last;        /* the sample of the last op that was added */
+    uint32_t last_rank;      /* of the last op that was added */
 } GroupRow;
 
 static int64_t amount_in_row(const Table *table, const void *row, size_t amount)
@@ -83,6 +84,12 @@ static int64_t amount_in_row(const Table *table, const void *row, size_t amount)
 
 static Value get_amount(const Table *table, const void *row, size_t amount)
 {
+    if (amount == PEER_WAIT)
+        return (Value){.number = amount_in_row(table, row, amount),
+                       .at_least =
+                           table->def == &comm_table
+                               ? job_exchange(table->job, *(const OpRef *)row)->split == WAIT_BOUND
+                               : ((const GroupRow *)row)->is_bound};
     if (amount < AMOUNTS)
         return number_value(amount_in_row(table, row, amount));
     if (amount <= SYNC_RATIO)
@@ -121,6 +128,14 @@ static Value get_about(const Table *table, const void *row, size_t field)
     }
 }
 
+static int64_t chosen_steps(const Table *table, uint32_t rank)
+{
+    int64_t count = 0;
+    for (uint32_t step = 0; step < table_rank(table, rank)->digest->steps.count; step++)
+        count += table_has_step(table, rank, step);
+    return count;
+}
+
 /* Calls back with each op in the table's scope, and sums up the exposed time in the note. */
 static void each_op(Table *table, void (*take)(Table *table, OpRef ref, void *context),
                     void *context)
@@ -138,8 +153,7 @@ static void each_op(Table *table, void (*take)(Table *table, OpRef ref, void *co
         const Digest *digest = table_rank(table, rank)->digest;
         if (!table_has_rank(table, rank))
             continue;
-        for (uint32_t step = 0; step < digest->steps.count; step++)
-            steps += table_has_step(table, rank, step);
+        steps += chosen_steps(table, rank);
         for (OpRef ref = {rank, 0}; ref.op < digest->comm.ops.count; ref.op++) {
             const Group *group = job_op_group(job, ref);
             if (table_has_step(table, rank, job_op(job, ref)->step) &&
@@ -300,6 +314,7 @@ static GroupRow *add_to_row(Table *table, uint32_t index, OpRef ref)
     }
     GroupRow *row = (GroupRow *)(void *)table->rows + index;
     row->count++;
+    row->is_bound |= job_exchange(table->job, ref)->split == WAIT_BOUND;
     for (size_t amount = 0; amount < AMOUNTS; amount++)
         add_known(&row->sums[amount], amount_of(table->job, ref, amount));
     return row;
@@ -364,9 +379,9 @@ static void take_into_communicator(Table *table, OpRef ref, void *context)
         id_map_put(&sums->rows, group, (int64_t)table->count);
     uint32_t index = id_map_index(&sums->rows, group);
     GroupRow *row = add_to_row(table, index, ref);
-    RankStepRef own = {ref.rank, job_op(job, ref)->step};
-    row->samples += !row->samples || own.rank != row->last.rank || own.step != row->last.step;
-    row->last = own;
+    if (!row->samples || ref.rank != row->last_rank)
+        row->samples += chosen_steps(table, ref.rank);
+    row->last_rank = ref.rank;
     int32_t late = op_waited_for(job, ref);
     int64_t key = (int64_t)index << 32 | (uint32_t)late;
     if (late < 0)

@@ -19,10 +19,7 @@ static int64_t key_at(const Job *job, uint32_t rank, Level level)
 
 static int64_t figure_of(const Job *job, uint32_t rank, Metric metric)
 {
-    const int64_t *of = job->ranks.items[rank].mean.of;
-    return metric == METRIC_FREE && is_known(of[metric])
-               ? of[metric] + max64(0, of[METRIC_PREPARING])
-               : of[metric];
+    return job->ranks.items[rank].mean.of[metric];
 }
 
 static int64_t median_in(const Job *job, Branch branch, Metric metric)
@@ -85,7 +82,7 @@ static uint32_t add_row(const Tree *tree, Branch branch, Str name, uint32_t pare
                    .compute = median_in(job, branch, METRIC_COMPUTING),
                    .most_compute = most_in(job, branch, METRIC_COMPUTING),
                    .wait = median_in(job, branch, METRIC_EXPOSED_WAIT),
-                   .idle = most_in(job, branch, METRIC_FREE),
+                   .idle = most_in(job, branch, METRIC_IDLE),
                    .spark_count = min64((int64_t)branch.count, TREE_SPARKS)};
     for (size_t i = 0, count = (size_t)row.spark_count; i < count; i++) {
         size_t first = i * branch.count / count;
@@ -115,7 +112,7 @@ static Str name_of(const Job *job, uint32_t index, Level level)
  * not single it out. */
 static bool agrees(const Tree *tree, Branch branch, const Breakdown *usual, bool mostly_named)
 {
-    static const Metric metrics[] = {METRIC_COMPUTING, METRIC_FREE, METRIC_DELAY};
+    static const Metric metrics[] = {METRIC_COMPUTING, METRIC_IDLE, METRIC_DELAY};
     const Job *job = tree->table->job;
     for (size_t i = 0; i < branch.count; i++) {
         for (size_t j = 0; j < COUNT_OF(metrics); j++) {
@@ -150,7 +147,7 @@ static void add_children(const Tree *tree, Branch whole, Level level, uint32_t p
     while (level != BY_RANK && (level == BY_STAGE ? job->stage_count : job->hosts.count) < 2)
         level++;
     Breakdown usual = {.of = {[METRIC_COMPUTING] = median_in(job, whole, METRIC_COMPUTING),
-                              [METRIC_FREE] = median_in(job, whole, METRIC_FREE),
+                              [METRIC_IDLE] = median_in(job, whole, METRIC_IDLE),
                               [METRIC_DELAY] = median_in(job, whole, METRIC_DELAY)}};
     bool mostly_named = named_in(tree, whole) * 2 > whole.count;
     Branches apart = {0};

@@ -45,15 +45,6 @@ static Value get_figure(const Table *table, const void *row, size_t figure)
     return figure_value(table->job, (RankStepRef){place.rank, place.step}, (Figure)figure);
 }
 
-static Value get_idle(const Table *table, const void *row, size_t argument)
-{
-    (void)table, (void)argument;
-    const int64_t *figure = ((const TimeRow *)row)->time->of;
-    int64_t idle = figure[METRIC_FREE];
-    return (Value){.number = is_known(idle) ? idle + max64(0, figure[METRIC_PREPARING]) : UNKNOWN,
-                   .at_least = !is_known(figure[METRIC_PREPARING])};
-}
-
 static Value get_stack(const Table *table, const void *row, size_t argument)
 {
     (void)table, (void)argument;
@@ -136,8 +127,9 @@ static Value get_position(const Table *table, const void *row, size_t which)
          .title = "Idle",                                                                          \
          .type = TYPE_TIME,                                                                        \
          .fit = FIT_80,                                                                            \
-         .help = "Time in which the device has no work: Free plus Preparing.",                     \
-         .get = get_idle,                                                                          \
+         .help = "Time in which the device has no work, between the step's ops or before them.",   \
+         .argument = METRIC_IDLE,                                                                  \
+         .get = get_figure,                                                                        \
          .only_in_panes = true},                                                                   \
         FIGURE("exposed_us", "Exposed", FIT_WIDE, EXPOSED,                                         \
                "Communication that no kernel overlaps: the profiler's Communication (Not "         \
