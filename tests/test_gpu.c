@@ -475,9 +475,12 @@ static void calls_that_start_no_work_change_no_step_and_are_still_listed(void **
     const char *path = nsight_export(
         "INSERT INTO StringIds VALUES (6, 'cudaEventQuery_v3020');"
         "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME SELECT end + 100, end + 200, globalTid, "
-        "correlationId + 1000, 6 FROM CUPTI_ACTIVITY_KIND_RUNTIME");
+        "correlationId + 1000, 6 FROM CUPTI_ACTIVITY_KIND_RUNTIME;"
+        /* Such row ids make several threads share the table. */
+        "UPDATE CUPTI_ACTIVITY_KIND_RUNTIME SET rowid = rowid * 100000");
     assert_true(json_equal(table("steps", path, "--no-cache"),
                            table("steps", nsight_export(""), "--no-cache")));
+    assert_true(json_equal(table("ops", path), table("ops", nsight_export(""))));
     json_t *calls = table("host-calls", path, "--rank", "1");
     assert_near(number_at(calls, row_with(calls, "name", "cudaEventQuery"), "count"),
                 number_at(calls, row_with(calls, "name", "cudaLaunchKernel"), "count"), 0);

@@ -313,6 +313,22 @@ size_t database_scan_rows(Database *database, const char *table, const char *col
     return count;
 }
 
+static void take_row_id(void *context, Row row)
+{
+    *(int64_t *)context = sqlite3_value_int64(row[0]);
+}
+
+int64_t database_last_row_id(Database *database, const char *table)
+{
+    int64_t last = 0;
+    char *condition =
+        xformat("rowid = (SELECT rowid FROM \"%s\" ORDER BY rowid DESC LIMIT 1)", table);
+    if (database_has_row_ids(database, table))
+        scan(database, table, "rowid", condition, take_row_id, &last);
+    free(condition);
+    return last;
+}
+
 void database_scan_lazily(Database *database, const char *table, const char *first,
                           RowFilter *filter, const char *rest, RowHandler *handler, void *context)
 {

@@ -26,6 +26,8 @@ void database_refuse(Database *database, const char *reason);
 
 bool database_has_table(Database *database, const char *table);
 bool database_has_row_ids(Database *database, const char *table);
+/* Without reading the rows. 0 if there is none, or if they have no ids. */
+int64_t database_last_row_id(Database *database, const char *table);
 
 /* Calls the handler with each row, and returns how many there were; an absent table has none.
  * `columns` holds names separated by spaces. "a|b" is the first of those that exists, and a column

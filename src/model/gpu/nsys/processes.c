@@ -9,11 +9,16 @@ NsysProcess *nsys_process(NsysReader *reader, int64_t global_id)
     return NULL;
 }
 
+void nsys_use_string(NsysReader *reader, Str id)
+{
+    if (!id_map_find(&reader->strings, id))
+        id_map_put(&reader->strings, id, 0);
+}
+
 Str nsys_string_id(NsysReader *reader, sqlite3_value *id)
 {
     Str number = (Str)integer_or(id, -1);
-    if (!id_map_find(&reader->strings, number))
-        id_map_put(&reader->strings, number, 0);
+    nsys_use_string(reader, number);
     return number;
 }
 

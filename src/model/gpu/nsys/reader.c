@@ -103,7 +103,9 @@ static void read_strings(NsysReader *reader)
 static ReadStatus read_source(const Source *source, const ReadRequest *request, Builder *builder,
                               Error *error)
 {
-    NsysReader reader = {.database = database_open(source->path, request->progress, error)};
+    NsysReader reader = {.database = database_open(source->path, request->progress, error),
+                         .path = source->path,
+                         .progress = request->progress};
     if (!reader.database)
         return READ_FAILED;
     if (request->deeper_if_cheap) /* the ops need the same tables as the host's calls */

@@ -30,6 +30,8 @@ typedef struct {
 
 typedef struct {
     Database *database;
+    const char *path;
+    const Progress *progress;
     VEC(NsysProcess) processes;
     IdMap strings; /* of each id that is used: its Str, or 0 until that is read */
     VEC(PayloadEntry) payload_entries;
@@ -46,7 +48,9 @@ static inline int64_t pid_in(int64_t global_id)
 /* processes.c */
 /* NULL if it has no work on a GPU. */
 NsysProcess *nsys_process(NsysReader *reader, int64_t global_id);
-/* Notes that a string is used, and gives its id to stand in for it. */
+/* Notes that a string is used. */
+void nsys_use_string(NsysReader *reader, Str id);
+/* The same, and gives its id to stand in for it. */
 Str nsys_string_id(NsysReader *reader, sqlite3_value *id);
 /* Reads the strings that were noted since the last call. */
 void read_new_strings(NsysReader *reader);
