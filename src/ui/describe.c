@@ -1,5 +1,6 @@
 /* The open capture in words: its name, its size and layout, and what limits it. */
 #include "analysis/job/layout_words.h"
+#include "ui/output/command_line.h"
 #include "workspace/workspace.h"
 
 Str workspace_name(const Workspace *workspace)
@@ -8,10 +9,7 @@ Str workspace_name(const Workspace *workspace)
     const char *path = workspace->options.loader.paths[0];
     if (workspace->job && captures->count > 1)
         return captures->items[workspace->options.capture].folder;
-    char *real = realpath(path, NULL);
-    Str name = intern(basename(real ? real : path));
-    free(real);
-    return name;
+    return intern(basename(str_text(absolute_path(path))));
 }
 
 static void describe_steps(const Job *job, const char *separator, Text *text)

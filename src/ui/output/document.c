@@ -143,12 +143,15 @@ Columns part_columns(const TablePart *part)
     const TableDef *def = part->table->def;
     Columns columns = {0};
     for (const Column *column = def->columns; column < def->columns + def->column_count; column++) {
+        if (!column_is_printed(column) || column->fit > part->fit ||
+            !column_applies(part->table, column))
+            continue;
         bool is_used = false;
-        for (size_t i = 0; column_is_printed(column) && i < part->rows.count; i++) {
+        for (size_t i = 0; !is_used && i < part->rows.count; i++) {
             Value value = table_value(part->table, part->rows.items[i], column);
-            is_used |= value_is_known(column->type, &value);
+            is_used = value_is_known(column->type, &value);
         }
-        if (is_used && column->fit <= part->fit && column_applies(part->table, column))
+        if (is_used)
             VEC_PUSH(columns, column);
     }
     return columns;

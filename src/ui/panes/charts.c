@@ -151,10 +151,12 @@ static int64_t peak_of_peers(const View *view)
     const Job *job = view_job(view);
     uint32_t own = view->spec.scope.rank;
     VEC(int64_t) peaks = {0};
-    VEC_EACH (peer, job->stages[job->ranks.items[own].stage])
-        if (*peer != own && is_known(rank_peak_memory(job, (RankStepRef){*peer, NONE})))
-            VEC_PUSH(peaks, rank_peak_memory(job, (RankStepRef){*peer, NONE}));
-    int64_t middle = peaks.count ? median(peaks.items, peaks.count) : UNKNOWN;
+    VEC_EACH (peer, job->stages[job->ranks.items[own].stage]) {
+        int64_t peak = rank_peak_memory(job, (RankStepRef){*peer, NONE});
+        if (*peer != own && is_known(peak))
+            VEC_PUSH(peaks, peak);
+    }
+    int64_t middle = median(peaks.items, peaks.count);
     VEC_FREE(peaks);
     return middle;
 }

@@ -80,11 +80,6 @@ static void sort_by(View *view, const Column *column, bool reversed)
     view_sort(view);
 }
 
-static bool is_numbered_tab(const Key *key)
-{
-    return key->action == ACT_TAB && key->hint;
-}
-
 static void turn_tab(App *app, size_t stride)
 {
     const Key *present = lit_tab(app);

@@ -61,6 +61,11 @@ typedef struct {
     PaneId only; /* the pane where it works, or PANE_NONE for all */
 } Key;
 
+static inline bool is_numbered_tab(const Key *key)
+{
+    return key->action == ACT_TAB && key->hint;
+}
+
 /* A pane's own keys come first, and hide the general ones. */
 extern const Key keys[];
 extern const size_t key_count;

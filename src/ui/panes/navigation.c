@@ -65,15 +65,13 @@ void app_show(App *app, PaneId pane)
     const View *view = app_view(app);
     Place place = view_place(view);
     Scope scope = view_row_scope(view);
-    /* These belong to the whole view, not to the row that happens to be selected. */
-    if (pane == PANE_RULES || pane == PANE_PATH)
+    /* The rules belong to the whole view, not to the row that happens to be selected. */
+    if (pane == PANE_RULES)
         scope = view->spec.scope;
     scope.ignores_baseline = true;
     ViewSpec spec = app_spec(app, pane, scope);
     if (place.op != NONE || view_is_on_comm_op(view))
         spec.seek = place;
-    if (pane == PANE_FLAME)
-        spec.seek = NOWHERE;
     if (pane == PANE_OP) {
         spec.scope.op = place.op;
         spec.scope.comm_op = place.comm_op;

@@ -170,12 +170,6 @@ void draw_overview(const Workspace *workspace, Rect *area)
     take_top(area, area->height > 2 * LEAST_HEIGHT);
 }
 
-static void open_steps(App *app, View *view)
-{
-    (void)view;
-    app_show(app, PANE_STEPS);
-}
-
 static bool act_on_ranks(App *app, View *view, Action action)
 {
     (void)view;

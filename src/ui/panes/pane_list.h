@@ -18,6 +18,9 @@ enum { MOST_RANKS_LISTED = 32 };
     "free_us preparing_us communication_us overlapped_us peer_wait_us transfer_us bubble_us "      \
     "stage_us memcpy_us memcpy_exposed_us stage_wait_us"
 
+/* Enter on a row that stands for a rank. */
+void open_steps(App *app, View *view);
+
 /* What the first screen shows above its rows. The workspace must have its efficiency. */
 void draw_overview(const Workspace *workspace, Rect *area);
 

@@ -93,16 +93,11 @@ static void draw_verdict(const App *app, Rect *area)
     text_free(&text);
 }
 
-static bool is_numbered(const Key *key)
-{
-    return key->action == ACT_TAB && key->hint;
-}
-
 /* A narrow screen gets the first word of each name, and no padding. */
 static int tab_width(const App *app, const Key *key)
 {
     enum { WIDE = 94 };
-    if (!is_numbered(key))
+    if (!is_numbered_tab(key))
         return 0;
     return app->tabs.width < WIDE ? (int)strcspn(key->hint, " ") + 3 : (int)strlen(key->hint) + 4;
 }
@@ -119,7 +114,7 @@ const Key *lit_tab(const App *app)
 {
     for (size_t i = app->views.count; --i;) {
         for (const Key *key = keys; key < keys + key_count; key++)
-            if (is_numbered(key) && key->opens == app->views.items[i]->spec.pane->id)
+            if (is_numbered_tab(key) && key->opens == app->views.items[i]->spec.pane->id)
                 return key;
         if (app->views.items[i]->from_tab)
             return key_for(PANE_NONE, '0');
@@ -131,7 +126,7 @@ static void draw_tabs(const App *app)
 {
     int x = 0;
     for (const Key *key = keys; key < keys + key_count; x += tab_width(app, key++)) {
-        if (!is_numbered(key))
+        if (!is_numbered_tab(key))
             continue;
         bool is_lit = key == lit_tab(app);
         bool is_padded = tab_width(app, key) > (int)strlen(key->hint) + 3;

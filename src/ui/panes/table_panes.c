@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-static void open_steps(App *app, View *view)
+void open_steps(App *app, View *view)
 {
     (void)view;
     app_show(app, PANE_STEPS);

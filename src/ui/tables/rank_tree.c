@@ -1,6 +1,6 @@
 #include "ui/tables/rank_tree.h"
 
-typedef enum { BY_STAGE, BY_HOST, BY_RANK, LEVELS } Level;
+typedef enum { BY_STAGE, BY_HOST, BY_RANK } Level;
 
 /* Ranks that lie together in the tree's order. */
 typedef struct {
@@ -28,7 +28,7 @@ static int64_t median_in(const Job *job, Branch branch, Metric metric)
     for (size_t i = 0; i < branch.count; i++)
         if (is_known(figure_of(job, branch.ranks[i], metric)))
             VEC_PUSH(values, figure_of(job, branch.ranks[i], metric));
-    int64_t middle = values.count ? median(values.items, values.count) : UNKNOWN;
+    int64_t middle = median(values.items, values.count);
     VEC_FREE(values);
     return middle;
 }

@@ -11,8 +11,10 @@ NsysProcess *nsys_process(NsysReader *reader, int64_t global_id)
 
 void nsys_use_string(NsysReader *reader, Str id)
 {
-    if (!id_map_find(&reader->strings, id))
-        id_map_put(&reader->strings, id, 0);
+    if (id_map_find(&reader->strings, id))
+        return;
+    id_map_put(&reader->strings, id, 0);
+    reader->has_new_strings = true;
 }
 
 Str nsys_string_id(NsysReader *reader, sqlite3_value *id)
@@ -47,6 +49,8 @@ Str string_at(const NsysReader *reader, Str id)
 
 void read_new_strings(NsysReader *reader)
 {
-    database_scan_lazily(reader->database, "StringIds", "id", is_used, "value", take_string,
-                         &(StringScan){.reader = reader});
+    if (reader->has_new_strings)
+        database_scan_lazily(reader->database, "StringIds", "id", is_used, "value", take_string,
+                             &(StringScan){.reader = reader});
+    reader->has_new_strings = false;
 }

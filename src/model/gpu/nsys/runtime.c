@@ -9,10 +9,10 @@
 #define RUNTIME_TABLE "CUPTI_ACTIVITY_KIND_RUNTIME"
 #define RUNTIME_COLUMNS "nameId start end globalTid correlationId"
 
-/* Which of a process's calls started work on the device. */
+/* Which of a process's calls started work on the device, by the low bits of their correlation ids.
+ * Ids that share those bits only keep a call more. */
 typedef struct {
-    bool *
-        has_op; /* by the low bits of a correlation id; ids that share them only keep a call more */
+    bool *has_op;
     size_t mask;
 } Needs;
 

@@ -33,7 +33,8 @@ typedef struct {
     const char *path;
     const Progress *progress;
     VEC(NsysProcess) processes;
-    IdMap strings; /* of each id that is used: its Str, or 0 until that is read */
+    IdMap strings;        /* of each id that is used: its Str, or 0 until that is read */
+    bool has_new_strings; /* ids were noted since they were last read */
     VEC(PayloadEntry) payload_entries;
     bool wants_only_ops; /* so host calls that start no work on the device are left out */
     Text scratch;
