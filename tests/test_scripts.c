@@ -143,6 +143,15 @@ static void a_rank_without_its_peers_has_no_delay_and_only_a_least_wait(void **s
     assert_has(run("table", "communicators", alone).out, " 0+ ");
 }
 
+static void a_filter_finds_nothing_in_a_column_that_only_panes_show(void **state)
+{
+    (void)state;
+    const char *two_hosts = simulate(small_job(4, 1, 4), NULL);
+    json_t *links = table("links", two_hosts, "--filter", "node001");
+    assert_true(json_array_size(links) > 0);
+    assert_int_equal(row_with(links, "host", "node000"), SIZE_MAX);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -154,6 +163,7 @@ int main(void)
         cmocka_unit_test(the_path_by_rank_adds_up_and_starts_with_the_culprit),
         cmocka_unit_test(the_flame_table_nests_the_calls_of_a_range),
         cmocka_unit_test(a_rank_without_its_peers_has_no_delay_and_only_a_least_wait),
+        cmocka_unit_test(a_filter_finds_nothing_in_a_column_that_only_panes_show),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
 }

@@ -30,11 +30,14 @@ static bool is_searchable(ValueType type)
     return type_is(type, IS_WORDS | IS_ID);
 }
 
-static void choose_columns(const TableDef *def, const char *key, size_t key_length, Word *word)
+/* A word without a key is not sought in a column that the user cannot see. */
+static void choose_columns(const TableDef *def, const char *key, size_t key_length, bool in_pane,
+                           Word *word)
 {
     for (const Column *column = def->columns; column < def->columns + def->column_count; column++) {
-        bool wanted =
-            key_length ? !strncmp(column->key, key, key_length) : column->fit != FIT_SCRIPTS;
+        bool wanted = key_length
+                          ? !strncmp(column->key, key, key_length)
+                          : column->fit != FIT_SCRIPTS && (in_pane || !column->only_in_panes);
         if (wanted && is_searchable(column->type) &&
             (type_is(column->type, IS_WORDS) || is_known(word->number)))
             VEC_PUSH(word->columns, column);
@@ -59,7 +62,7 @@ static Word keyed_word(const TableDef *def, const char *text)
     const char *colon = strchr(text, ':');
     Word word = word_for(colon ? colon + 1 : text);
     if (colon && colon > text)
-        choose_columns(def, text, (size_t)(colon - text), &word);
+        choose_columns(def, text, (size_t)(colon - text), false, &word);
     return word;
 }
 
@@ -141,7 +144,7 @@ Query *query_new(const Table *table, const char *words)
         if (!word.compared && !word.columns.count) { /* no key, as in "aten::item" */
             unescape_signs(text);
             word = word_for(text);
-            choose_columns(table->def, "", 0, &word);
+            choose_columns(table->def, "", 0, table->scope.is_for_pane, &word);
         }
         VEC_PUSH(query->words, word);
     }
