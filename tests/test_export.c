@@ -49,7 +49,8 @@ static void the_extension_chooses_the_format_or_is_refused(void **state)
     const char *folder = scratch_folder();
     Terminal *terminal = open_job(job);
     for (const char *const *name = WORDS("out.pdf", "b.xlsx", "csv"); *name; name++)
-        export_to(terminal, folder, *name, "End the name with one of .csv");
+        export_to(terminal, folder, *name,
+                  "one of .csv .json .txt .trace.json, or the report as .md .html");
     assert_string_equal(shell_in(folder, "ls -A"), "");
     export_to(terminal, folder, "B.JSON", "Wrote");
     export_to(terminal, folder, "C.Txt", "Wrote");

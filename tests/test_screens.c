@@ -280,6 +280,15 @@ static void the_mouse_works_when_asked_for(void **state)
     quit(terminal);
 }
 
+/* Totals have no pane of their own. */
+static const TableDef *shown_for(const TableDef *def)
+{
+    return def == &path_totals_table   ? &path_ranks_table
+           : def == &gap_causes_table  ? &gaps_table
+           : def == &memory_peak_table ? &memory_table
+                                       : def;
+}
+
 /* Each pane is opened, then given seeded keys at seeded sizes. Export and quit are left out. */
 static void random_keys_and_sizes_crash_no_pane(void **state)
 {
@@ -325,7 +334,8 @@ static void random_keys_and_sizes_crash_no_pane(void **state)
         for (int full = 0; full < 2; full++) {
             Terminal *terminal =
                 terminal_start(200, 50, WORDS(full ? job : sparse, "--pane", (*def)->name));
-            terminal_expect(terminal, "? help");
+            terminal_expect(terminal, *def == &ranks_table ? "all ranks"
+                                                           : textf("› %s", shown_for(*def)->title));
             for (int i = 0; i < 60; i++) {
                 if (!random_below(&random, 6))
                     terminal_resize(terminal, 1 + (int)random_below(&random, i % 2 ? 200 : 20),
