@@ -120,6 +120,9 @@ static void enter_leads_from_the_verdict_to_the_call_that_pauses(void **state)
     const char *row = strstr(terminal_expect(terminal, "across"), "\n▸");
     assert_has(textf("%.*s", (int)strcspn(row + 1, "\n"), row + 1), " gc ");
     press(terminal, "1i\r", "› Flame");
+    press(terminal, "5\r", "› Path ops");
+    press(terminal, "fname:gc\r\r", "› Flame");
+    assert_has(terminal_expect(terminal, "across"), textf("rank %d ›", small_culprit));
     quit(terminal);
 }
 

@@ -87,7 +87,8 @@ __attribute__((format(printf, 2, 3))) void app_say(App *app, const char *format,
 void app_open(App *app, ViewSpec spec, Opening how);
 /* Opens a pane above, for the selected row and with the cursor on it. */
 void app_show(App *app, PaneId pane);
-/* Opens the host's calls during some idle time of the view's rank; false if it has none. */
+/* Opens the host's calls during some idle time of the selected row's rank; false if it is known to
+ * have none. */
 bool app_show_gap(App *app, Span gap);
 void app_show_tab(App *app, PaneId pane);
 void app_back(App *app);

@@ -85,7 +85,9 @@ bool app_show_gap(App *app, Span gap)
     const View *view = app_view(app);
     ViewSpec spec = app_spec(app, PANE_FLAME, view_row_scope(view));
     spec.scope.period = gap;
-    bool has_calls = view->table->trace->identity.content & (HAS_RUNTIME_CALLS | HAS_FRAMEWORK);
+    /* A table of several ranks holds no trace. The flame pane then says what is missing. */
+    const DeviceTrace *trace = view->table->trace;
+    bool has_calls = !trace || trace->identity.content & (HAS_RUNTIME_CALLS | HAS_FRAMEWORK);
     if (has_calls)
         app_open(app, spec, OPEN_ABOVE);
     return has_calls;

@@ -1,4 +1,5 @@
 /* The panes that are a table's rows, and where Enter leads from each. */
+#include "analysis/job/path.h"
 #include "ui/panes/app.h"
 #include "ui/panes/pane_list.h"
 
@@ -70,6 +71,14 @@ static void open_gap(App *app, View *view)
         open_op(app, view);
 }
 
+static void open_segment(App *app, View *view)
+{
+    const Segment *segment = view_row(view);
+    if (segment->class != PATH_GAP ||
+        !app_show_gap(app, (Span){segment->start, segment->start + segment->length}))
+        open_op(app, view);
+}
+
 /* The cursor starts on the first step in which the rank causes much of its largest delay. */
 static bool seek_delay(View *view, Progress *progress, Error *error)
 {
@@ -126,7 +135,7 @@ const Pane communicators_pane = {.id = PANE_COMMUNICATORS,
                                  .open = open_communicator};
 const Pane hosts_pane = {
     .id = PANE_HOSTS, .table = &hosts_table, .whole_job = true, .open = open_steps};
-const Pane path_pane = {.id = PANE_PATH, .table = &path_table, .open = open_op};
+const Pane path_pane = {.id = PANE_PATH, .table = &path_table, .open = open_segment};
 const Pane path_ranks_pane = {.id = PANE_PATH_RANKS,
                               .table = &path_ranks_table,
                               .totals = &path_totals_table,
